@@ -1,61 +1,102 @@
-"""Grids, fields and sensor channels. SI units; arrays are (y, x) with both axes ascending."""
+"""Grids, fields and sensor channels. SI units; arrays are (y, x) or (z, y, x), with every axis ascending."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating]
 Bools = NDArray[np.bool_]
 
-VELOCITY = ("u", "v")  # the fields that are its components, along x and y
+AXES = ("x", "y", "z")
+VELOCITY = ("u", "v", "w")  # the fields that are its components, along those axes
 SPEED, VORTICITY = "speed", "vorticity"
 VELOCITY_QUANTITIES = (*VELOCITY, SPEED)  # what a channel may read of it
 WELL_EXPLAINED, HARDLY_EXPLAINED = 0.15, 0.5  # shares of the fluctuation that the sensors leave unexplained
 
 
 def has_velocity(field_names: Container[str]) -> bool:
-    return all(name in field_names for name in VELOCITY)
+    return all(name in field_names for name in VELOCITY[:2])
+
+
+def velocity_in(units: Mapping[str, str]) -> list[str]:
+    """The velocity's components among fields with these units. A `w` in other units is something else."""
+    third = has_velocity(units) and "w" in units and len({units["u"], units["w"]} - {""}) < 2
+    return [name for name in VELOCITY[: 2 + third] if name in units]
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Cell centres in metres, and a (ny, nx) mask that is true in the fluid."""
+    """Cell centres in metres, and a mask of the grid's shape that is true in the fluid. A plane has no z."""
 
     x: Floats
     y: Floats
     mask: Bools
+    z: Floats | None = None
 
     @classmethod
-    def spanning(cls, extent: tuple[float, float, float, float], mask: Bools) -> "Grid":
+    def of(cls, axes: Sequence[ArrayLike], mask: Bools | None = None) -> "Grid":
+        """From x, y and perhaps z. With no mask, all of it is fluid."""
+        x, y, *z = centres = [np.asarray(axis, np.float64) for axis in axes]
+        return cls(x, y, np.ones([len(axis) for axis in centres[::-1]], bool) if mask is None else mask, *z)
+
+    @classmethod
+    def spanning(cls, extent: Sequence[float], mask: Bools) -> "Grid":
         """Even cells between those outer edges."""
-        (left, right, bottom, top), (ny, nx) = extent, mask.shape
-        x = left + (np.arange(nx) + 0.5) * (right - left) / nx
-        return cls(x, bottom + (np.arange(ny) + 0.5) * (top - bottom) / ny, mask)
+        spans = zip(extent[::2], extent[1::2], mask.shape[::-1], strict=True)
+        return cls.of([low + (np.arange(n) + 0.5) * (high - low) / n for low, high, n in spans], mask)
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.y), len(self.x)
+    def axes(self) -> tuple[Floats, ...]:
+        """x first, as in a point. An array has them the other way round."""
+        return (self.x, self.y) if self.z is None else (self.x, self.y, self.z)
 
     @property
-    def spacing(self) -> tuple[float, float]:
-        """The mean size of a cell, along x and y."""
-        return float(np.diff(self.x).mean()), float(np.diff(self.y).mean())
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(axis) for axis in self.axes[::-1])
 
     @property
-    def extent(self) -> tuple[float, float, float, float]:
-        """The outer edges of the cells: left, right, bottom, top."""
-        return (*_edges(self.x), *_edges(self.y))
+    def spacing(self) -> tuple[float, ...]:
+        """The mean size of a cell along each axis."""
+        return tuple(float(np.diff(axis).mean()) for axis in self.axes)
 
-    def stencil(self, x: Floats, y: Floats) -> tuple[NDArray[np.intp], Floats]:
-        """Bilinear interpolation at n points: flat cell indices and weights, both (n, 4)."""
-        column, across = _bracket(self.x, x)
-        row, up = _bracket(self.y, y)
-        nx = len(self.x)
-        cells = (row * nx + column)[:, None] + np.array([0, 1, nx, nx + 1])
-        weights = np.stack([(1 - up) * (1 - across), (1 - up) * across, up * (1 - across), up * across], 1)
+    @property
+    def extent(self) -> tuple[float, ...]:
+        """The outer edges of the cells: the lowest and the highest along each axis in turn."""
+        return tuple(edge for axis in self.axes for edge in _edges(axis))
+
+    @property
+    def span(self) -> str:
+        """The extent in words."""
+        edges = zip(AXES, map(_edges, self.axes), strict=False)
+        *first, last = (f"{name} {low:g} to {high:g} m" for name, (low, high) in edges)
+        return f"{', '.join(first)} and {last}"
+
+    def centres(self, cells: ArrayLike) -> Floats:
+        """(n, axes) of indices into the flattened grid."""
+        indices = np.unravel_index(np.asarray(cells, np.intp), self.shape)[::-1]
+        return np.stack([axis[index] for axis, index in zip(self.axes, indices, strict=True)], -1)
+
+    def holds(self, points: ArrayLike) -> Bools:
+        """Which of (..., axes) lie within the extent, but for rounding."""
+        low, high = np.reshape(self.extent, (-1, 2)).T
+        slack = 1e-6 * (high - low).max()
+        return np.asarray(((low - slack <= points) & (points <= high + slack)).all(-1))
+
+    def nearest(self, points: ArrayLike) -> NDArray[np.intp]:
+        """The flat index of the cell nearest each of (n, axes)."""
+        cells, weights = self.stencil(*np.transpose(points))
+        return cells[np.arange(len(cells)), weights.argmax(1)]
+
+    def stencil(self, *coordinates: Floats) -> tuple[NDArray[np.intp], Floats]:
+        """Linear interpolation at n points, given axis by axis: flat cells and weights (n, corners)."""
+        cells, weights, stride = np.zeros((1, 1), np.intp), np.ones((1, 1)), 1
+        for centres, along in zip(self.axes, coordinates, strict=True):
+            lower, share = (each[:, None] for each in _bracket(centres, along))
+            cells = np.hstack([cells + stride * lower, cells + stride * (lower + 1)])
+            weights, stride = np.hstack([weights * (1 - share), weights * share]), stride * len(centres)
         return cells, weights
 
 
@@ -85,9 +126,17 @@ class Field(msgspec.Struct, frozen=True):
         return self.high - self.low
 
 
-def scored_fields(fields: list[Field]) -> list[int]:
+def velocity_of(fields: Sequence[Field]) -> list[str]:
+    """The velocity's components. Where a `w` has a scale of its own, the model did not learn it as one."""
+    scales = {field.name: field.scale for field in fields}
+    names = velocity_in({field.name: field.units for field in fields})
+    return [name for name in names if name != "w" or scales["w"] == scales["u"]]
+
+
+def scored_fields(fields: Sequence[Field]) -> list[int]:
     """What errors are those of, and placed sensors read: the velocity or, with none, the first field."""
-    return [index for index, field in enumerate(fields) if field.name in VELOCITY] or [0]
+    velocity = velocity_of(fields)
+    return [index for index, field in enumerate(fields) if field.name in velocity] or [0]
 
 
 class Channel(msgspec.Struct, frozen=True):
@@ -103,9 +152,24 @@ class Channel(msgspec.Struct, frozen=True):
     gain: float = 1.0
     offset: float = 0.0
     delay: float = 0.0  # seconds from the moment that a reading describes to its timestamp
+    z: float | None = None  # none on a plane
+
+    @property
+    def position(self) -> tuple[float, ...]:
+        return (self.x, self.y) if self.z is None else (self.x, self.y, self.z)
 
 
 Layout = tuple[Channel, ...]
+
+
+def channel_at(name: str, position: Sequence[float], quantity: str) -> Channel:
+    x, y, *z = map(float, position)
+    return Channel(name, x, y, quantity, z=z[0] if z else None)
+
+
+def positions(layout: Layout, grid: Grid) -> Floats:
+    """(channels, axes). On a plane, a layout's z is left out."""
+    return np.array([channel.position[: len(grid.axes)] for channel in layout]).reshape(-1, len(grid.axes))
 
 
 def conversions(layout: Layout) -> Floats:
@@ -130,28 +194,33 @@ def stamped_late(t: Floats, values: Floats, layout: Layout) -> tuple[Floats, Flo
 
 def sensor_of_channel(layout: Layout) -> NDArray[np.intp]:
     """Number the sensors in order of appearance: channels at one position belong to one sensor."""
-    numbers: dict[tuple[float, float], int] = {}
-    return np.array([numbers.setdefault((channel.x, channel.y), len(numbers)) for channel in layout])
+    numbers: dict[tuple[float, ...], int] = {}
+    return np.array([numbers.setdefault(channel.position, len(numbers)) for channel in layout])
 
 
 class Sampler:
     """Virtual sensors: what a layout reads, in SI units, from snapshots of the named fields."""
 
-    def __init__(self, grid: Grid, field_names: list[str], layout: Layout) -> None:
-        positions = np.array([(channel.x, channel.y) for channel in layout])
-        self._cells, self._weights = grid.stencil(positions[:, 0], positions[:, 1])
+    def __init__(
+        self, grid: Grid, field_names: list[str], layout: Layout, velocity: Sequence[str] = VELOCITY
+    ) -> None:
+        """`velocity` names the fields that make up the speed."""
+        self._cells, self._weights = grid.stencil(*positions(layout, grid).T)
+        self._axes = len(grid.axes)
         self._speed = np.array([channel.quantity == SPEED for channel in layout])
         self._field = [0 if c.quantity == SPEED else field_names.index(c.quantity) for c in layout]
-        self._velocity = [field_names.index(name) for name in VELOCITY if name in field_names]
+        self._velocity = [field_names.index(name) for name in velocity if name in field_names]
 
     def __call__(self, snapshots: Floats) -> Floats:
-        """(..., fields, ny, nx) to (..., channels), float32. NaN where a sensor has no value near it."""
-        cells = snapshots.reshape(*snapshots.shape[:-2], -1)[..., self._cells]
+        """(..., fields, *shape) to (..., channels), float32. NaN where a sensor has no value near it."""
+        cells = snapshots.reshape(*snapshots.shape[: -self._axes], -1)[..., self._cells]
         at_sensors = (cells * self._weights).sum(-1)
         if np.isnan(at_sensors).any():
             # The valid neighbours stand in, if they weigh as much as the nearest cell always does.
             weight = (~np.isnan(cells) * self._weights).sum(-1)
-            at_sensors = np.nansum(cells * self._weights, -1) / np.where(weight > 0.2499, weight, np.nan)
+            at_sensors = np.nansum(cells * self._weights, -1) / np.where(
+                weight > 0.9996 / 2**self._axes, weight, np.nan
+            )
         readings = at_sensors[..., self._field, np.arange(len(self._field))]
         if self._speed.any():
             speed = np.linalg.norm(at_sensors[..., self._velocity, :], axis=-2)

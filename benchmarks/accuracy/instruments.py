@@ -42,7 +42,7 @@ def forces(name, changes, speed):
         true.append(tunnel.force)
     fields, basis = (
         [Field(*named) for named in UNITS.items()],
-        Basis(np.array(snapshots), tunnel.grid.mask, "", b""),
+        Basis.whole(np.array(snapshots), tunnel.grid.mask, b""),
     )
     viscosity = tunnel.settings.viscosity * tunnel.settings.density
     found = force_probe(FlowSpace(tunnel.grid, fields, (), basis), fields[2], viscosity).modes[:, 0]
@@ -61,7 +61,7 @@ def error_map(name, scene, run):
     space, seen = FlowSpace.of(pipeline.spec, pipeline.basis), pipeline.sensitivity
     sensors = Sensors(Quantities(space), SensorModel(seen.weights, pipeline.reading_bias, seen.variances))
     likely = sensors.likely_error(np.ones(len(space.layout), bool)).fields
-    real, mapped = np.mean(errors, 0), np.mean(bounds) * np.stack([likely[each] for each in VELOCITY])
+    real, mapped = np.mean(errors, 0), np.mean(bounds) * np.stack([likely[each] for each in VELOCITY[:2]])
     real, mapped = (each[np.isfinite(real + mapped)] for each in (real, mapped))
     close = np.abs(np.log2(mapped / real)) < 1
     alike = np.corrcoef(real, mapped)[0, 1]

@@ -6,7 +6,6 @@ from hypothesis.extra.numpy import arrays as numpy_arrays
 
 from tests.protocol import toy
 from vrflow.codec import arrays, knots
-from vrflow.codec.basis import decode_basis
 from vrflow.codec.bounds import knot_step
 from vrflow.codec.texture import to_half
 from vrflow.errors import InputError
@@ -34,13 +33,6 @@ def test_knots_come_back_exactly_whatever_they_are_predicted_from(bits, sums, se
     for previous in (None, random.integers(-(10**6), 10**6, (random.integers(1, 30), 9), np.int32)):
         coded = knots.encode_knots(integers, coarse, sums, previous, int(random.integers(40)))
         np.testing.assert_array_equal(knots.decode_knots(coded, 9, previous), integers)
-
-
-def test_a_basis_kept_as_half_floats_gives_the_same_numbers():
-    halves, cells = decode_basis(toy.BASIS.blob, halves=True), np.array([[3, 40], [41, 200]])
-    assert knot_step(halves, toy.FIELDS, 0.001) == knot_step(toy.BASIS, toy.FIELDS, 0.001)
-    np.testing.assert_array_equal(halves.at(cells), toy.BASIS.at(cells), strict=True)
-    np.testing.assert_array_equal(halves.modes, toy.BASIS.modes, strict=True)
 
 
 @pytest.mark.parametrize("modes", [1, 7, 150])

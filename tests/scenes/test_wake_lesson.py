@@ -39,7 +39,7 @@ def wake():
     flat = snapshots.reshape(len(times), -1)
     modes = np.linalg.eigh(flat.astype(float) @ flat.T)[1][:, -60:].T @ flat
     modes = (modes / np.linalg.norm(modes, axis=1, keepdims=True)).astype(np.float32)
-    basis = Basis(modes.reshape(-1, 2, *grid.shape), grid.mask, "", b"")
+    basis = Basis.whole(modes.reshape(-1, 2, *grid.shape), grid.mask, b"")
     layout = tuple(Channel(f"{q}{n}", *at, q) for n, at in enumerate(SENSORS) for q in "uv")
     axis = snapshots[(times > 30) & (times <= CHANGE), 0, 19:21].mean((0, 1))
     last = np.flatnonzero(axis < 0)[-1]

@@ -27,7 +27,7 @@ def halves(*shape):
 
 
 def make_basis(modes):
-    return Basis(halves(modes, 3, *toy.GRID.shape) * toy.GRID.mask, toy.GRID.mask, f"{modes:064x}", b"x")
+    return Basis.whole(halves(modes, 3, *toy.GRID.shape) * toy.GRID.mask, toy.GRID.mask, b"%d" % modes)
 
 
 def make_frame(basis=None, knots=None, t=0.0, texture=None):

@@ -151,7 +151,7 @@ def _read(spec: ModelSpec, basis: Basis, layout: Layout, states: Floats) -> Floa
     names, quantities = [field.name for field in spec.fields], np.array([c.quantity for c in layout])
     readings = np.where(np.isin(quantities, names), of(layout), np.nan)
     if has_velocity(names) and SPEED in quantities:
-        parts = [of(tuple(replace(channel, quantity=name) for channel in layout)) for name in VELOCITY]
+        parts = [of(tuple(replace(channel, quantity=name) for channel in layout)) for name in VELOCITY[:2]]
         readings = np.where(quantities == SPEED, np.linalg.norm(parts, axis=0), readings)
     return readings
 

@@ -3,56 +3,142 @@
 import hashlib
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vrflow.codec.bricks import coded
+from vrflow.codec.bricks.fitting import MOST_BYTES, choose_tiling, fit_bricks
+from vrflow.codec.bricks.tiling import Indices, Tiling
 from vrflow.codec.texture import Singles, decode_textures, encode_textures
 from vrflow.fields import Bools, Floats
 
 _VALUES_IN_CACHE = 4096
+_VALUES_AT_ONCE = 1 << 20
+_BRICKS_AT_ONCE = 512
+
+
+class _Batch(NamedTuple):
+    """Bricks of one rank, whose rows lie side by side."""
+
+    bricks: Indices
+    rows: slice
+    local: Singles  # (bricks, rank, fields * cells)
+    mix: Singles  # (bricks, rank, modes)
 
 
 class Basis:
-    """The modes are half floats. If given as such, they take half the memory until `modes` is first used."""
+    """In a brick, the modes are `mix[rows].T @ local[rows]`, over its `ranks` rows from its `starts`.
 
-    def __init__(self, modes: Floats, mask: Bools, hash: str, blob: bytes) -> None:
-        self._held, self.hash, self.blob = modes, hash, blob
-        self.shape = modes.shape  # modes, fields, ny, nx
-        self.mask = mask  # (ny, nx), true in the fluid; the modes are zero elsewhere
+    Both hold half-float values, in texture units.
+    """
+
+    def __init__(
+        self,
+        tiling: Tiling,
+        mask: Bools,
+        ranks: NDArray[np.integer],
+        local: Singles,
+        mix: Singles,
+        blob: bytes,
+    ) -> None:
+        """The rows come in the order of their bricks' ranks, and for one rank in that of the bricks."""
+        self.tiling, self.ranks, self.local, self.mix = tiling, ranks, local, mix
+        self.blob, self.hash = blob, blob_hash(blob)
+        self.mask = mask  # true in the fluid; the modes are zero elsewhere
+        self.shape = (mix.shape[1], local.shape[1] // tiling.cells, *mask.shape)  # modes, fields, the grid
+        order = ranks.argsort(kind="stable")
+        self.starts = np.empty(len(ranks), np.intp)
+        self.starts[order] = np.cumsum(ranks[order]) - ranks[order]
+        self._batches = []
+        for same in np.split(order, np.flatnonzero(np.diff(ranks[order])) + 1):
+            for bricks in np.array_split(same, -(-len(same) // _BRICKS_AT_ONCE)):
+                first, size = int(self.starts[bricks[0]]), (len(bricks), int(ranks[bricks[0]]))
+                rows = slice(first, first + size[0] * size[1])
+                parts = (each[rows].reshape(*size, each.shape[1]) for each in (local, mix))
+                self._batches.append(_Batch(bricks, rows, *parts))
+
+    @classmethod
+    def whole(cls, modes: Floats, mask: Bools, blob: bytes) -> "Basis":
+        """(modes, fields, *shape) as a single brick."""
+        local = modes.astype(np.float32, copy=False).reshape(len(modes), modes.shape[1] * mask.size)
+        mix = np.eye(len(modes), dtype=np.float32)
+        return cls(Tiling(mask.shape, mask.shape), mask, np.array([len(modes)]), local, mix, blob)
 
     @property
-    def modes(self) -> Singles:
-        self._held = modes = self._held.astype(np.float32, copy=False)
-        return modes
+    def bytes_read(self) -> int:
+        """By a GPU, for one expansion."""
+        rows = int((-(-self.ranks // 4) * 4).sum())
+        return 2 * rows * (self.local.shape[1] + -(-self.shape[0] // 4) * 4)
 
-    def each_mode(self) -> Iterator[Singles]:
-        return (mode.astype(np.float32, copy=False) for mode in self._held)
+    @cached_property
+    def modes(self) -> Singles:
+        """(modes, fields, *shape), all at once. That suits a plane, but not a volume."""
+        return self.expand(np.eye(self.shape[0]))
+
+    def pieces(self) -> Iterator[Singles]:
+        """The modes (bricks, modes, fields, cells) in a few bricks at a time, in no order."""
+        count = max(1, _VALUES_AT_ONCE // max(1, self.shape[0] * self.local.shape[1]))
+        for batch in self._batches:
+            for start in range(0, len(batch.bricks), count):
+                modes = batch.mix[start : start + count].mT @ batch.local[start : start + count]
+                yield modes.reshape(len(modes), *self.shape[:2], self.tiling.cells)
 
     def at(self, cells: NDArray[np.integer]) -> Singles:
         """(modes, fields, *cells.shape) at indices into the flattened grid."""
-        return self._held.reshape(*self.shape[:2], -1)[:, :, cells].astype(np.float32, copy=False)
+        modes, fields = self.shape[:2]
+        bricks, within = self.tiling.locate(cells.ravel())
+        found, order = np.empty((cells.size, fields, modes), np.float32), bricks.argsort()
+        local = self.local.reshape(len(self.local), fields, self.tiling.cells)
+        for same in np.split(order, np.flatnonzero(np.diff(bricks[order])) + 1) if cells.size else ():
+            start, rank = self.starts[bricks[same[0]]], self.ranks[bricks[same[0]]]
+            rows = local[start : start + rank, :, within[same]].T.reshape(len(same) * fields, rank)
+            found[same] = (rows @ self.mix[start : start + rank]).reshape(len(same), fields, modes)
+        return np.ascontiguousarray(found.T).reshape(modes, fields, *cells.shape)
 
     def expand(self, coefficients: Floats) -> Singles:
-        """(..., modes) to (..., fields, ny, nx), in texture units."""
-        return np.tensordot(np.asarray(coefficients, np.float32), self.modes, 1)
+        """(..., modes) to (..., fields, *shape), in texture units."""
+        given = np.asarray(coefficients, np.float32)
+        count = int(np.prod(given.shape[:-1]))
+        weights = given.reshape(count, self.shape[0]) @ self.mix.T
+        bricks = np.empty((self.tiling.bricks, count, self.local.shape[1]), np.float32)
+        for batch in self._batches:
+            own = weights[:, batch.rows].reshape(count, *batch.local.shape[:2])
+            bricks[batch.bricks] = own.swapaxes(0, 1) @ batch.local
+        return self.tiling.join(bricks).reshape(*given.shape[:-1], *self.shape[1:])
 
-    def project(self, texture: Floats) -> Singles:
-        """The least-squares coefficients of (fields, ny, nx) in texture units."""
-        overlaps = self.modes.reshape(self.shape[0], -1) @ texture.ravel()
-        return (self._inverse_gram @ overlaps).astype(np.float32)
+    def overlaps(self, textures: Floats) -> NDArray[np.float64]:
+        """(..., fields, *shape) to (..., modes): their sums of products with each mode."""
+        leading = textures.shape[: textures.ndim - len(self.shape) + 1]
+        bricks = self.tiling.cut(textures.reshape(-1, *self.shape[1:]).astype(np.float32, copy=False))
+        total = np.zeros((bricks.shape[1], self.shape[0]))
+        for batch in self._batches:
+            rows = batch.local @ bricks[batch.bricks].mT
+            total += rows.reshape(-1, len(total)).T @ self.mix[batch.rows]
+        return total.reshape(*leading, self.shape[0])
+
+    def gram(self, weights: Floats | Bools | None = None) -> NDArray[np.float64]:
+        """(modes, modes) the modes' sums of products, with `weights` (fields, *shape) for the values."""
+        total = np.zeros((self.shape[0],) * 2)
+        cut = None if weights is None else self.tiling.cut(np.broadcast_to(weights, self.shape[1:])[None])
+        for batch in self._batches:
+            products = np.zeros((*batch.local.shape[:2], batch.local.shape[1]))
+            for start in range(0, self.local.shape[1], _VALUES_IN_CACHE):
+                part = batch.local[..., start : start + _VALUES_IN_CACHE].astype(np.float64)
+                weighted = part if cut is None else part * cut[batch.bricks, :, start : start + part.shape[2]]
+                products += weighted @ part.mT
+            total += self.mix[batch.rows].T @ (products @ batch.mix).reshape(self.mix[batch.rows].shape)
+        return total
+
+    def project(self, textures: Floats) -> Singles:
+        """The least-squares coefficients of (..., fields, *shape) in texture units."""
+        return (self.overlaps(textures) @ self.inverse_gram).astype(np.float32)
 
     @cached_property
-    def _inverse_gram(self) -> Floats:
-        return inverse_gram(self.modes.reshape(self.shape[0], -1))
-
-
-def inverse_gram(modes: Floats) -> Floats:
-    """Turns overlaps with (modes, values) into coefficients. Stored modes are not quite orthogonal."""
-    parts = (
-        part.astype(np.float64) for part in np.array_split(modes, modes.shape[1] // _VALUES_IN_CACHE + 1, 1)
-    )
-    return np.linalg.pinv(np.asarray(sum(part @ part.T for part in parts)), hermitian=True, rtol=1e-13)
+    def inverse_gram(self) -> Floats:
+        """Turns overlaps into coefficients. Stored modes are not quite orthogonal."""
+        return np.linalg.pinv(self.gram(), hermitian=True, rtol=1e-9)
 
 
 def blob_hash(blob: bytes) -> str:
@@ -60,13 +146,30 @@ def blob_hash(blob: bytes) -> str:
 
 
 def encode_basis(modes: Floats, steps: Floats, mask: Bools) -> bytes:
-    """(modes, fields, ny, nx) with a quantiser step (modes,) each, in texture units.
+    """A plane's (modes, fields, ny, nx) as whole textures, with a quantiser step (modes,) each.
 
     The step applies to wavelet coefficients, so a smooth mode's error is well under step / 12^0.5.
     """
     return encode_textures(modes, np.repeat(steps, modes.shape[1]), mask)
 
 
-def decode_basis(blob: bytes, halves: bool = False) -> Basis:
-    modes, mask = decode_textures(blob, dtype=np.float16 if halves else np.float32)
-    return Basis(modes, mask, blob_hash(blob), blob)
+def encode_bricks(
+    modes: Floats, amplitudes: Floats, mask: Bools, tolerance: float, most_bytes: float = MOST_BYTES
+) -> bytes:
+    """(modes, fields, *shape) in bricks, as `fit_bricks` makes them."""
+    tiling = choose_tiling(mask.shape, modes.shape[1], len(modes))
+    return coded.pack_bricks(fit_bricks([modes], amplitudes, mask, tiling, tolerance, most_bytes))
+
+
+def decode_basis(blob: bytes) -> Basis:
+    if blob[:4] != coded.MAGIC:
+        return Basis.whole(*decode_textures(blob), blob)
+    bricks = coded.unpack_bricks(blob)
+    order = np.repeat(bricks.ranks, bricks.ranks).argsort(kind="stable")
+    local, mix = (np.empty(each.shape, np.float32) for each in (bricks.local, bricks.mix))
+    count = max(1, (_VALUES_AT_ONCE >> 4) // bricks.local.shape[1])
+    for start in range(0, len(order), count):
+        rows = order[start : start + count]
+        local[start : start + count] = coded.values_of(bricks.local[rows], bricks.row_levels[rows, None])
+        mix[start : start + count] = coded.values_of(bricks.mix[rows], bricks.mode_levels)
+    return Basis(bricks.tiling, bricks.mask, bricks.ranks, local, mix, blob)

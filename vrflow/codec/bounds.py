@@ -47,11 +47,11 @@ def texture_bounds(fields: Sequence[Field], bound: float) -> Floats:
 
 def knot_step(basis: Basis, fields: Sequence[Field], bound: float) -> float:
     """The quantiser step of coefficients with which the bound holds at every cell."""
-    absolute, squares = np.zeros((2, *basis.shape[1:]), np.float32)
-    for mode in basis.each_mode():
-        absolute += np.abs(mode)
-        squares += mode * mode
-    error_per_step = np.minimum(absolute / 2, SIGMAS * np.sqrt(squares / 12)).max((1, 2))
+    error_per_step = np.zeros(len(fields))
+    for modes in basis.pieces():
+        likely = SIGMAS * np.sqrt(np.einsum("bmfc,bmfc->bfc", modes, modes) / 12)
+        worst = np.minimum(np.abs(modes, out=modes).sum(1) / 2, likely)
+        error_per_step = np.maximum(error_per_step, worst.max((0, 2)))
     allowed = 0.999 * texture_bounds(fields, bound) - _half_rounding(fields)
     return float((allowed / np.maximum(error_per_step, 1e-6)).min())
 

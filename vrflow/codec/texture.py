@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from vrflow.codec import wavelet
 from vrflow.codec.integers import Ints, Positions, pack_nonzero, pack_sparse, unpack_sparse
@@ -55,8 +55,8 @@ def encode_textures(textures: Floats, steps: Floats, mask: Bools) -> bytes:
         values.append(quantised[found])
     coefficients = pack_sparse(np.concatenate(positions), np.concatenate(values), memory=8)
     blob = _assemble(textures.shape, 0, units, mask, coefficients, pack_nonzero(np.zeros(0, np.int32)))
-    if textures.size > _most_values(blob):
-        raise InputError(f"{textures.size} texture values are past the limit of {_most_values(blob)}")
+    if textures.size > most_values(blob):
+        raise InputError(f"{textures.size} texture values are past the limit of {most_values(blob)}")
     return blob
 
 
@@ -92,17 +92,15 @@ def encode_texture(target: Floats, bounds: Floats, mask: Bools, base: Singles | 
     return _assemble((1, *target.shape), fix_weight, units, mask, pack_nonzero(quantised), packed_fixes)
 
 
-def decode_textures(
-    blob: bytes, most_values: int = MAX_VALUES, dtype: DTypeLike = np.float32
-) -> tuple[Floats, Bools]:
-    """(count, fields, ny, nx) half-float values as `dtype`, and the (ny, nx) mask."""
+def decode_textures(blob: bytes, most: int = MAX_VALUES) -> tuple[Singles, Bools]:
+    """(count, fields, ny, nx) half-float values, and the (ny, nx) mask."""
     if len(blob) < _HEADER.size or blob[:4] != MAGIC:
         raise ProtocolError(f"a texture starts with {bytes(blob[:4])!r}, not with {MAGIC!r} and a header")
     _, count, fields, ny, nx, fix_weight = _HEADER.unpack_from(blob)
     planes, cells = count * fields, ny * nx
     if not fields * cells:
         raise ProtocolError(f"a texture has the empty shape {fields} x {ny} x {nx}")
-    size, limit = max(planes, 1) * cells, min(most_values, _most_values(blob))
+    size, limit = max(planes, 1) * cells, min(most, most_values(blob))
     if size > limit:
         raise ProtocolError(f"a texture of {len(blob)} bytes has {size} values, past the limit of {limit}")
     offset = _HEADER.size + 4 * planes
@@ -115,7 +113,7 @@ def decode_textures(
     if offset != len(blob):
         raise ProtocolError(f"a texture has {len(blob) - offset} bytes after its end")
 
-    textures = np.empty((planes, cells), dtype)
+    textures = np.empty((planes, cells), np.float32)
     for chunk in _chunks(planes, cells):
         coefficients = np.zeros((chunk.stop - chunk.start, cells), np.int32)
         places, quantised = _within((positions, values), chunk, cells)
@@ -147,7 +145,7 @@ def join_textures(first: bytes, second: bytes) -> bytes:
     return _assemble((planes // fields, fields, ny, nx), 0, np.concatenate(units), mask, *lists)
 
 
-def _most_values(blob: bytes) -> int:
+def most_values(blob: bytes) -> int:
     return min(MAX_VALUES, FREE_VALUES + VALUES_PER_BYTE * len(blob))
 
 

@@ -1,5 +1,6 @@
 """The HDF5 dataset layout of docs/formats.md: reading it in pieces, and writing it as it comes."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from vrflow.data.kinds import DATASET, other_kind
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY, Bools, Floats, Grid
+from vrflow.fields import AXES, Bools, Floats, Grid, velocity_in
 from vrflow.files import atomic_output
 
 SPLITS = ("train", "validation", "test")
@@ -31,13 +32,15 @@ class Run:
     inputs: dict[str, Floats]
     arrays: list[h5py.Dataset]
 
-    def read(self, rows: slice) -> Floats:
-        """(snapshots, fields, ny, nx), float32. NaN marks a missing value."""
-        count = len(range(*rows.indices(len(self.t))))
-        block = np.empty((count, len(self.arrays), *self.arrays[0].shape[1:]), np.float32)
+    def read(self, rows: slice, slab: slice = slice(None)) -> Floats:
+        """(snapshots, fields, *shape), float32, of `slab` along the first axis. NaN marks a missing value."""
+        count, depth = (
+            len(range(n)[part]) for n, part in zip(self.arrays[0].shape, (rows, slab), strict=False)
+        )
+        block = np.empty((count, len(self.arrays), depth, *self.arrays[0].shape[2:]), np.float32)
         for index, array in enumerate(self.arrays):
             try:
-                block[:, index] = array[rows]
+                block[:, index] = array[rows, slab]
             except OSError as error:
                 raise _fault(array, f"is damaged: {error}") from None
         return block
@@ -45,7 +48,7 @@ class Run:
     def blocks(self, rows: slice = slice(None)) -> Iterator[tuple[slice, Floats]]:
         """The snapshots in `rows`, in pieces small enough to keep memory flat."""
         start, stop, step = rows.indices(len(self.t))
-        span = step * max(1, _BLOCK_BYTES // (4 * len(self.arrays) * self.arrays[0][0].size))
+        span = step * max(1, _BLOCK_BYTES // (4 * len(self.arrays) * math.prod(self.arrays[0].shape[1:])))
         for first in range(start, stop, span):
             piece = slice(first, min(first + span, stop), step)
             yield piece, self.read(piece)
@@ -55,13 +58,17 @@ class Run:
 class Dataset:
     path: Path
     grid: Grid
-    units: dict[str, str]  # by field, in the order that `Run.read` uses: u, v, then the rest by name
+    units: dict[str, str]  # by field, in the order that `Run.read` uses: the velocity, then the rest by name
     runs: list[Run]
     origin: datetime | None = None  # the date at t = 0
 
     @property
     def field_names(self) -> list[str]:
         return list(self.units)
+
+    @property
+    def velocity(self) -> list[str]:
+        return velocity_in(self.units)
 
 
 @contextmanager
@@ -86,7 +93,8 @@ def open_dataset(path: Path) -> Iterator[Dataset]:
         first = next(iter(groups.values()))
         names = _field_names(first)
         units = {name: attribute_text(first[name].attrs.get("units", "")) for name in names}
-        runs = [_read_run(group, names, grid) for group in groups.values()]
+        units = {name: units[name] for name in velocity_in(units)} | units
+        runs = [_read_run(group, list(units), grid) for group in groups.values()]
         yield Dataset(path, grid, units, runs, _read_origin(file))
 
 
@@ -138,12 +146,14 @@ def _axis(group: h5py.Group, name: str, least: int) -> Floats:
 
 
 def _read_grid(file: h5py.File) -> Grid:
-    x, y = _axis(file, "x", 2), _axis(file, "y", 2)
-    shape = (len(y), len(x))
+    first = next(iter(file["runs"].values()))
+    volume = _array(first, _field_names(first)[0]).ndim == 4
+    axes = [_axis(file, name, 2) for name in AXES[: 2 + volume]]
+    shape = tuple(len(axis) for axis in axes[::-1])
     mask = _array(file, "mask", shape)[()].astype(bool) if "mask" in file else np.ones(shape, bool)
     if not mask.any():
         raise _fault(file["mask"], "is false everywhere, but must be true in the fluid")
-    return Grid(x, y, mask)
+    return Grid.of(axes, mask)
 
 
 def _field_names(group: h5py.HLObject) -> list[str]:
@@ -153,11 +163,11 @@ def _field_names(group: h5py.HLObject) -> list[str]:
     names = [name for name in members if name not in ("t", "inputs", *["quality"] * rated)]
     if not names:
         raise _fault(group, "holds no field")
-    return sorted(names, key=lambda name: (name not in VELOCITY, name))
+    return sorted(names)
 
 
 def _read_run(group: h5py.Group, names: list[str], grid: Grid) -> Run:
-    if _field_names(group) != names:
+    if _field_names(group) != sorted(names):
         raise _fault(group, f"holds the fields {_field_names(group)}, but the first run holds {names}")
     t = _axis(group, "t", 1)
     split = attribute_text(group.attrs["split"]) if "split" in group.attrs else None
@@ -178,7 +188,7 @@ class RunWriter:
     def append(
         self, t: ArrayLike, fields: Mapping[str, ArrayLike], inputs: Mapping[str, ArrayLike] | None = None
     ) -> None:
-        """Add n snapshots: `t` and each input are (n,), each field (n, ny, nx)."""
+        """Add n snapshots: `t` and each input are (n,), each field (n, *shape)."""
         self._extend("t", np.asarray(t, np.float64))
         for name, values in fields.items():
             self._extend(name, np.asarray(values, np.float32))
@@ -252,7 +262,7 @@ def write_dataset(
         # With a chunk cache, a full disk shows only as an array is freed, where HDF5 crashes on it.
         file = h5py.File(partial, "w", rdcc_nbytes=0)
         try:
-            file["x"], file["y"], file["mask"] = grid.x, grid.y, grid.mask
+            file.update(zip(AXES, grid.axes, strict=False), mask=grid.mask)
             yield DatasetWriter(file, units)
             file.close()
         except (OSError, RuntimeError) as error:

@@ -66,7 +66,7 @@ def _write_grid(path: Path, grid: Grid, t: float, fields: dict[str, Floats]) -> 
     points: dict[str, np.ndarray] = {name: np.where(grid.mask, a, np.nan) for name, a in fields.items()}
     active = ""
     if has_velocity(points) and "velocity" not in points:
-        u, v = map(points.pop, VELOCITY)
+        u, v = map(points.pop, VELOCITY[:2])
         points, active = {"velocity": np.stack([u, v, np.zeros_like(u)], -1), **points}, ' Vectors="velocity"'
     points.setdefault("fluid", grid.mask.astype(np.uint8))
     payload: list[bytes] = []

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from vrflow.codec.basis import Basis
 from vrflow.data.scene_file import ModelSpec
-from vrflow.fields import Field, Floats, Grid, Layout
+from vrflow.fields import Field, Floats, Grid, Layout, velocity_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,7 @@ class FlowSpace:
 
     @classmethod
     def of(cls, spec: ModelSpec, basis: Basis, layout: Layout | None = None) -> "FlowSpace":
-        return cls(
-            Grid(np.array(spec.x), np.array(spec.y), basis.mask), spec.fields, layout or spec.layout, basis
-        )
+        return cls(spec.grid(basis.mask), spec.fields, layout or spec.layout, basis)
 
     @cached_property
     def names(self) -> list[str]:
@@ -36,9 +34,19 @@ class FlowSpace:
     def scales(self) -> Floats:
         return np.array([field.scale for field in self.fields], np.float32)
 
-    def probe(self, x: ArrayLike, y: ArrayLike) -> "Probe":
-        """Points in the grid's own metres, clamped to it. Keep the probe if they do not move."""
-        cells, weights = self.grid.stencil(np.atleast_1d(x), np.atleast_1d(y))
+    @cached_property
+    def velocity(self) -> list[str]:
+        return velocity_of(self.fields)
+
+    def expand(self, coefficients: Floats) -> Floats:
+        """(..., modes) to (..., fields, *shape) in SI units, with 0 outside the fluid."""
+        values, each = self.basis.expand(coefficients), (-1, *[1] * len(self.grid.axes))
+        values *= self.scales.reshape(each)
+        return values + self.offsets.reshape(each) * self.grid.mask if self.offsets.any() else values
+
+    def probe(self, *coordinates: ArrayLike) -> "Probe":
+        """Points, axis by axis, in the grid's own metres and clamped to it. Keep it if they stay."""
+        cells, weights = self.grid.stencil(*map(np.atleast_1d, coordinates))
         weights = (weights * self.grid.mask.ravel()[cells]).astype(np.float32)
         at_points = np.einsum("mfpc,pc->mpf", self.basis.at(cells), weights) * self.scales
         return Probe(at_points, weights.sum(1)[:, None] * self.offsets)

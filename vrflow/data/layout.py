@@ -6,19 +6,18 @@ import unicodedata
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from vrflow.data.tables import TableParser, find_header, is_comment, key, split_cells
 from vrflow.data.tables.lines import read_lines, text_of
 from vrflow.data.units import scale_to, to_si
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY_QUANTITIES, Channel, Grid, Layout
+from vrflow.fields import AXES, VELOCITY_QUANTITIES, Channel, Grid, Layout, positions
 from vrflow.files import atomic_output
 
 _REQUIRED = ("name", "x", "y", "quantity")
 _CORRECTIONS = ("gain", "offset", "delay")
-_OPTIONAL = ("unit", *_CORRECTIONS)
-_SI_UNITS = {"x": "m", "y": "m", "delay": "s"}  # of the columns whose header may give another
+_OPTIONAL = ("z", "unit", *_CORRECTIONS)
+_SI_UNITS = {"x": "m", "y": "m", "z": "m", "delay": "s"}  # of the columns whose header may give another
 _SYNONYMS = {"channel": "name", "sensor": "name", "probe": "name", "field": "quantity", "units": "unit"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
@@ -31,7 +30,7 @@ def read_layout(path: str | Path) -> Layout:
     column = _columns(table)
     if start < len(lines) and table.take_units(lines[start], start + 1, [column["x"], column["y"]]):
         start += 1
-    numeric: list[str] = [name for name in ("x", "y", *_CORRECTIONS) if name in column]
+    numeric: list[str] = [name for name in (*AXES, *_CORRECTIONS) if name in column]
     textual = [name for name in ("name", "quantity", *_OPTIONAL) if name in column]
     body = text_of(lines[start:])
     rows = table.read(body, start + 1, [column[n] for n in numeric], [column[n] for n in textual])
@@ -85,28 +84,31 @@ def _channel(numbers: dict[str, float], texts: dict[str, str], place: str) -> Ch
         unicodedata.normalize("NFC", texts[column]).removeprefix("'") for column in ("name", "quantity")
     )
     quantity = quantity.lower() if quantity.lower() in VELOCITY_QUANTITIES else quantity
-    if unread := [each for each in _CORRECTIONS if each not in numbers and texts.get(each, "").strip("-")]:
+    if unread := [
+        each for each in ("z", *_CORRECTIONS) if each not in numbers and texts.get(each, "").strip("-")
+    ]:
         raise InputError(f"{place}: the {unread[0]} {texts[unread[0]]!r} is not a number")
     gain, offset, unit = numbers.get("gain", 1.0), numbers.get("offset", 0.0), texts.get("unit", "")
     if gain == 0:
         raise InputError(f"{place}: a gain of 0 would hide every reading of {name}")
     scale, shift, _ = to_si(unit, quantity, place)
     x, y, delay = numbers["x"], numbers["y"], numbers.get("delay", 0.0)
-    return Channel(name, x, y, quantity, scale * gain, scale * offset + shift, delay)
+    return Channel(name, x, y, quantity, scale * gain, scale * offset + shift, delay, numbers.get("z"))
 
 
 def write_layout(layout: Layout, path: str | Path, overwrite: bool = False) -> None:
     converts = any((channel.gain, channel.offset) != (1, 0) for channel in layout)
-    width = 7 if any(channel.delay for channel in layout) else 6 if converts else 4
+    corrections = _CORRECTIONS[: 3 if any(channel.delay for channel in layout) else 2 * converts]
+    axes = AXES[: max((len(channel.position) for channel in layout), default=2)]
     with (
         atomic_output(Path(path), overwrite) as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*_REQUIRED, *_CORRECTIONS][:width])
+        writer.writerow(["name", *axes, "quantity", *corrections])
         for c in layout:
-            row = [_as_text(c.name), c.x, c.y, _as_text(c.quantity), c.gain, c.offset, c.delay]
-            writer.writerow(row[:width])
+            place, corrected = ([getattr(c, name) for name in names] for names in (axes, corrections))
+            writer.writerow([_as_text(c.name), *place, _as_text(c.quantity), *corrected])
 
 
 def _as_text(cell: str) -> str:
@@ -119,20 +121,17 @@ def check_layout(layout: Layout, grid: Grid, source: str | Path, logged: bool = 
 
     A `logged` probe reads no cell, so it may sit in a body's wall, as a pressure tap does.
     """
-    allowed = (
-        np.asarray(sliding_window_view(np.pad(grid.mask, 1), (3, 3)).any((2, 3))) if logged else grid.mask
-    )
-    left, right, bottom, top = grid.extent
-    slack = 1e-6 * max(right - left, top - bottom)
-    for channel in layout:
-        x, y = channel.x, channel.y
-        sensor = f"{source}: the sensor {channel.name} at ({x:g}, {y:g}) m"
-        if not (left - slack <= x <= right + slack and bottom - slack <= y <= top + slack):
-            in_mm = left <= x / 1000 <= right and bottom <= y / 1000 <= top
+    if grid.z is not None and (flat := [channel.name for channel in layout if channel.z is None]):
+        raise InputError(f"{source}: the sensor {flat[0]} has no z, which it needs in a 3-D flow")
+    points = positions(layout, grid)
+    cells = np.transpose(np.unravel_index(grid.nearest(points), grid.shape))
+    for channel, point, cell in zip(layout, points, cells, strict=True):
+        sensor = f"{source}: the sensor {channel.name} at ({', '.join(f'{each:g}' for each in point)}) m"
+        if not grid.holds(point):
+            columns = " and ".join(f"{name} [mm]" for name in AXES[: len(point)])
             raise InputError(
-                f"{sensor} is outside the grid, "
-                f"which spans x {left:g} to {right:g} m and y {bottom:g} to {top:g} m"
-                + ("; for millimetres, head the columns x [mm] and y [mm]" if in_mm else "")
+                f"{sensor} is outside the grid, which spans {grid.span}"
+                + f"; for millimetres, head the columns {columns}" * bool(grid.holds(point / 1000))
             )
-        if not allowed[np.abs(grid.y - y).argmin(), np.abs(grid.x - x).argmin()]:
+        if not grid.mask[tuple(slice(max(at - logged, 0), at + logged + 1) for at in cell)].any():
             raise InputError(f"{sensor} is inside a body, or where the data has no valid value")

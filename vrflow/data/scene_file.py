@@ -12,7 +12,7 @@ import numpy as np
 from vrflow.assets import SHIPPED_SCENES
 from vrflow.data.kinds import SCENE, other_kind
 from vrflow.errors import InputError, SceneError
-from vrflow.fields import Field, Floats, Layout
+from vrflow.fields import AXES, Bools, Field, Floats, Grid, Layout
 from vrflow.files import atomic_output
 
 FORMAT_VERSION = 3
@@ -72,6 +72,7 @@ class ModelSpec(msgspec.Struct, frozen=True, kw_only=True):
     kind: str
     x: list[float]
     y: list[float]
+    z: list[float] | None = None  # none on a plane
     fields: list[Field]
     layout: Layout
     timing: Timing
@@ -80,6 +81,13 @@ class ModelSpec(msgspec.Struct, frozen=True, kw_only=True):
     network: dict[str, Any]  # the networks' constructor arguments
     validation: dict[str, Any] = {}
     recipe: dict[str, Any] = {}
+
+    @property
+    def axes(self) -> list[list[float]]:
+        return [self.x, self.y] if self.z is None else [self.x, self.y, self.z]
+
+    def grid(self, mask: Bools | None = None) -> Grid:
+        return Grid.of(self.axes, mask)
 
 
 class _Version(msgspec.Struct):
@@ -173,7 +181,7 @@ def _read_parts(path: Path) -> dict[str, bytes]:
 
 def _inconsistency(model: ModelSpec) -> str | None:
     timing = model.timing
-    for name, axis in (("x", model.x), ("y", model.y)):
+    for name, axis in zip(AXES, model.axes, strict=False):
         if len(axis) < 2 or np.abs(axis).max() > 1e30 or (np.diff(axis) <= 0).any():
             return f"an axis {name} that does not ascend through 2 or more values"
     if not model.fields:
@@ -184,6 +192,8 @@ def _inconsistency(model: ModelSpec) -> str | None:
     for each in model.fields:
         if not 1e-38 < each.scale < 1e38 or not -1e38 < each.low <= each.high < 1e38:
             return f"the field {each.name} with scale {each.scale} and range {each.low} to {each.high}"
+    if model.z is not None and any(channel.z is None for channel in model.layout):
+        return "a volume, and a channel with no z"
     if any(channel.gain == 0 for channel in model.layout):
         return "a channel with a gain of 0"
     spacings = (timing.frame_spacing, timing.reading_interval, timing.knot_spacing)

@@ -11,7 +11,7 @@ _DURATIONS = {"d": 86400.0, "h": 3600.0, "s": 1.0, "ms": 1e-3, "\N{MICRO SIGN}s"
 _CLIPPED = 0.5  # per cent of a picture at each end of a fitted range
 
 
-def length_unit(extent: tuple[float, float, float, float]) -> tuple[str, float]:
+def length_unit(extent: tuple[float, ...]) -> tuple[str, float]:
     """Its name, and its size in metres."""
     return _unit(_LENGTHS, max(extent[1] - extent[0], extent[3] - extent[2]))
 

@@ -16,7 +16,7 @@ class Quantities:
         self.space = space
         self.units = {field.name: field.units for field in space.fields}
         moving = has_velocity(space.names)
-        self._velocity = [space.names.index(name) for name in VELOCITY] if moving else []
+        self._velocity = [space.names.index(name) for name in VELOCITY[:2]] if moving else []
         self._curl = moving and VORTICITY not in self.units
         self._speed = moving and SPEED not in self.units
         if self._curl:
@@ -29,13 +29,13 @@ class Quantities:
 
     def parts(self, quantity: str) -> list[str]:
         """The linear quantities behind one."""
-        return [quantity] if quantity in self.linear else list(VELOCITY)
+        return [quantity] if quantity in self.linear else list(VELOCITY[:2])
 
     def named(self, values: Floats, axis: int = -1) -> Values:
         """With the speed as the length of the velocity, be that a mean, a deviation or an error."""
         named = dict(zip(self.linear, np.moveaxis(values, axis, 0), strict=True))
         if self._speed:
-            named[SPEED] = np.hypot(*(named[name] for name in VELOCITY))
+            named[SPEED] = np.hypot(*(named[name] for name in VELOCITY[:2]))
         return named
 
     def probe(self, x: ArrayLike, y: ArrayLike) -> Probe:

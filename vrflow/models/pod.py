@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor
 
-from vrflow.codec.basis import inverse_gram
-
 _OVERSAMPLING = 48
 _ROWS_IN_CACHE = 4096
 _NOISE_FLOOR = 1e-12  # energies below this share of the largest are float32 rounding
@@ -82,4 +80,4 @@ def _principal(gram: Tensor) -> tuple[Tensor, Tensor]:
 
 def projector(modes: Tensor) -> Tensor:
     """(values, rank): snapshots times this are their least-squares coefficients."""
-    return modes.T @ torch.from_numpy(inverse_gram(modes.cpu().numpy())).to(modes)
+    return modes.T @ torch.linalg.pinv(_gram(modes.T), hermitian=True, rtol=1e-13).to(modes)

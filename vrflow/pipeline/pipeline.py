@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from vrflow.data.scene_file import SceneFile, check_delays
 from vrflow.errors import InputError, ProtocolError, SceneError
-from vrflow.fields import Floats, Grid, Layout
+from vrflow.fields import Floats, Layout
 from vrflow.models.device import choose_device
 from vrflow.pipeline.bookkeeping import Bookkeeper, Estimates
 from vrflow.pipeline.calibration import Calibration, Rating
@@ -54,10 +54,10 @@ class Pipeline:
             calibration = msgspec.convert(spec.network.get("calibration"), Calibration)
             if len(calibration.low) != len(spec.layout):
                 raise SceneError("its networks and layout do not belong together")
-            self._engine, self.basis = load_engine(scene, spec, layout, resolution, self.device, background)
+            self._engine, self.basis = load_engine(scene, spec, layout, resolution, self.device)
         except (SceneError, ProtocolError, msgspec.ValidationError) as error:
             raise SceneError(f"the scene {scene.name} is damaged: {error}") from None
-        self.grid = Grid(np.array(spec.x), np.array(spec.y), self.basis.mask)
+        self.grid = spec.grid(self.basis.mask)
         self.output_grid = self._engine.grid  # of `fields_at` and `Estimate.fields`
         self.slow = self._engine.slow  # an estimate may take longer than a tick
         if is_moved(spec.layout, layout):

@@ -86,7 +86,7 @@ def simulate(
     return [plan.name for plan in plans]
 
 
-def _lay_out(runs: h5py.Group, plan: RunPlan, fields: list[str], shape: tuple[int, int]) -> list[int]:
+def _lay_out(runs: h5py.Group, plan: RunPlan, fields: list[str], shape: tuple[int, ...]) -> list[int]:
     group = runs.create_group(plan.name)
     group.attrs["split"], group["t"] = plan.split, plan.t
     for name in fields:

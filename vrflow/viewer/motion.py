@@ -55,7 +55,7 @@ class TracersDrawing(Drawing):
         if self._lasting < 0:
             return
         self._lasting -= 0.0 if source["u_source"] else elapsed
-        self._pair = self._fields.pair(frame, VELOCITY)
+        self._pair = self._fields.pair(frame, VELOCITY[:2])
         steps = min(max(math.ceil(elapsed * _STEPS_IN_A_LIFE / layer.life), 1), _MOST_STEPS)
         self.states, self._spare = self._spare, self.states
         self._gpu.fill(
@@ -177,6 +177,8 @@ class SprayDrawing(Drawing):
     def _air(self) -> dict[str, Any]:
         state, layer = self._state, self._layer
         if layer.stream and (frame := state.frame(layer.stream)):
-            return self._fields.pair(frame, VELOCITY).inputs | Placement.of(layer.plane, frame.stream).inputs
+            return (
+                self._fields.pair(frame, VELOCITY[:2]).inputs | Placement.of(layer.plane, frame.stream).inputs
+            )
         still = {"u_pair": self._gpu.blank, "u_units": (0, 0, 0, 0), "u_metres": (1, 1)}
         return still | Placement(*np.eye(3)).inputs

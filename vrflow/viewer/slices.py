@@ -82,7 +82,7 @@ class SliceDrawing(Drawing):
         left, right, bottom, top = stream.extent
         aspect = (right - left) / (top - bottom)
         own = any(field.name == view.quantity for field in stream.fields)
-        names, quantity = ((view.quantity,), 0) if own else (VELOCITY, _DERIVED[view.quantity])
+        names, quantity = ((view.quantity,), 0) if own else (VELOCITY[:2], _DERIVED[view.quantity])
         sampled = [state.frame(name) for name in (view.stream, view.minus) if name]
         frames = [frame for frame in sampled if frame]
         if len(frames) < len(sampled):

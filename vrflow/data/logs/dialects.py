@@ -121,7 +121,7 @@ class FoamProbes(_Sectioned):
         for index, channel in enumerate(self.channels):
             if isinstance(channel, Channel) and index not in matches:
                 here = np.isclose(positions, (channel.x, channel.y), rtol=2e-5, atol=1e-9).all(1)
-                parts = VELOCITY if channel.quantity == SPEED else (channel.quantity,)
+                parts = VELOCITY[:2] if channel.quantity == SPEED else (channel.quantity,)
                 titles = [f"probe{probe}_{part}" for probe in np.flatnonzero(here)[:1] for part in parts]
                 if titles and titles[0] in column:
                     matches[index] = [column[title] for title in titles]

@@ -16,13 +16,12 @@ from vrflow.pipeline.engines.modal import ModalEngine
 
 
 def load_engine(
-    scene: SceneFile, spec: ModelSpec, layout: Layout, resolution: int, device: torch.device, serving: bool
+    scene: SceneFile, spec: ModelSpec, layout: Layout, resolution: int, device: torch.device
 ) -> tuple[Engine, Basis]:
-    """A server seldom expands a modal model's basis, so it keeps that in half the memory."""
     modal = spec.kind not in GRID_KINDS
-    basis = decode_basis(scene.parts[spec.basis], halves=serving and modal)
+    basis = decode_basis(scene.parts[spec.basis])
     model = (load_flow_model if modal else load_grid_model)(spec, scene.parts[spec.weights])
-    if basis.shape != (len(model.reading_weight), len(spec.fields), len(spec.y), len(spec.x)):
+    if basis.shape != (len(model.reading_weight), len(spec.fields), *spec.grid().shape):
         raise SceneError("its basis and networks do not belong together")
     if isinstance(model, ModalModel):
         return ModalEngine(model, spec, basis, device), basis

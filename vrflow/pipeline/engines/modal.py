@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from vrflow.codec.basis import Basis
 from vrflow.data.scene_file import ModelSpec
-from vrflow.fields import Floats, Grid
+from vrflow.fields import Floats
 from vrflow.models.adapted import ModalModel, fitted_to_a_rig
 from vrflow.models.cpu_graph import CpuGraph
 from vrflow.models.device import capture, tensor_cores
@@ -30,7 +29,7 @@ class ModalEngine(Engine):
     def __init__(self, model: ModalModel, spec: ModelSpec, basis: Basis, device: torch.device) -> None:
         self._model, self._basis, self._device = model.to(device), basis, device
         self._seconds, self._end = spec.timing.window, 0.0
-        self.grid = Grid(np.array(spec.x), np.array(spec.y), basis.mask)
+        self.grid = spec.grid(basis.mask)
         self.reading_weights = model.reading_weight.cpu().numpy()
         self.reading_bias = model.reading_bias.cpu().numpy()
         self.mode_statistics = torch.stack([model.mode_mean(), model.mode_spread()]).cpu().numpy()

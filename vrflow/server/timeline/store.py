@@ -41,7 +41,7 @@ class Store(ABC):
     def basis(self, content_hash: str) -> Basis:
         """One that a whole scene names."""
         if content_hash not in self._bases:
-            self._bases[content_hash] = decode_basis(self.blob(content_hash) or b"", halves=True)
+            self._bases[content_hash] = decode_basis(self.blob(content_hash) or b"")
         return self._bases[content_hash]
 
     def scene(self, content_hash: str) -> Scene | None:

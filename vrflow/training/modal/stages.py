@@ -138,7 +138,7 @@ def curl(fields: Tensor, grid: Grid) -> Tensor:
 
 def vorticity_metric(dataset: Dataset, basis: Basis, coefficients: Tensor, weight: float) -> Tensor | None:
     """Turns coefficient errors into field errors that count for more where the vorticity is strong."""
-    if not weight or dataset.field_names[:2] != list(VELOCITY):
+    if not weight or dataset.field_names[:2] != list(VELOCITY[:2]):
         return None
     modes = torch.from_numpy(basis.modes).to(coefficients.device)
     curls = curl(modes, dataset.grid)

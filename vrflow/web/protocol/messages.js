@@ -40,11 +40,22 @@ const meshLayer = record({
   id: text, label: or(text, ""), vertices: binary(12), triangles: binary(12), color: or(color, "#b0b8c0"),
   scale: or(orNil(scale), null),
 });
-const view = record({ label: text, stream: text, quantity: text, scale: scale, minus: or(text, "") });
+const particlesLayer = record({
+  id: text, label: or(text, ""), size: or(float, 0.01), color: or(color, "#ffffff"),
+  scale: or(orNil(scale), null),
+});
 const plane = record({
   origin: or(list(float, 3, 3), [0.0, 0.0, 0.0]), x: or(list(float, 3, 3), [1.0, 0.0, 0.0]),
   y: or(list(float, 3, 3), [0.0, 1.0, 0.0]),
 });
+const emitterLayer = record({
+  id: text, label: or(text, ""), tool: or(text, ""), rate: or(whole(0, 1048576), 2000), life: or(float, 1.0),
+  size: or(float, 0.01), color: or(color, "#ffffffb0"), drag: or(float, 0.0),
+  gravity: or(list(float, 3, 3), [0.0, -9.81, 0.0]), stream: or(text, ""),
+  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0]}),
+});
+const markersLayer = record({ id: text, label: or(text, "") });
+const view = record({ label: text, stream: text, quantity: text, scale: scale, minus: or(text, "") });
 const panel = record({
   corner: or(oneOf("bottom-left", "bottom-right", "top-left", "top-right"), "top-left"),
   position: or(list(float, 3, 3), [-0.6, 1.5, -1.0]), width: or(float, 0.5),
@@ -60,17 +71,6 @@ const tracersLayer = record({
   count: or(whole(0, 1048576), 4000), life: or(float, 0.05), size: or(float, 0.003),
   color: or(color, "#ffffffb0"), tool: or(text, ""),
 });
-const particlesLayer = record({
-  id: text, label: or(text, ""), size: or(float, 0.01), color: or(color, "#ffffff"),
-  scale: or(orNil(scale), null),
-});
-const emitterLayer = record({
-  id: text, label: or(text, ""), tool: or(text, ""), rate: or(whole(0, 1048576), 2000), life: or(float, 1.0),
-  size: or(float, 0.01), color: or(color, "#ffffffb0"), drag: or(float, 0.0),
-  gravity: or(list(float, 3, 3), [0.0, -9.81, 0.0]), stream: or(text, ""),
-  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0]}),
-});
-const markersLayer = record({ id: text, label: or(text, "") });
 const textLayer = record({
   id: text, label: or(text, ""),
   panel: or(panel, {corner: "top-left", position: [-0.6, 1.5, -1.0], width: 0.5}), clock: or(flag, false),
@@ -82,8 +82,8 @@ const plotLayer = record({
 });
 const tableLayer = record({ id: text, label: or(text, ""), columns: list(text) });
 export const layer = tagged("kind", {
-  mesh: meshLayer, slice: sliceLayer, tracers: tracersLayer, particles: particlesLayer, emitter: emitterLayer,
-  markers: markersLayer, text: textLayer, plot: plotLayer, table: tableLayer,
+  mesh: meshLayer, particles: particlesLayer, emitter: emitterLayer, markers: markersLayer, slice: sliceLayer,
+  tracers: tracersLayer, text: textLayer, plot: plotLayer, table: tableLayer,
 });
 const sliderControl = record({
   id: text, label: or(text, ""), group: or(text, ""), low: float, high: float, step: or(float, 0.0),
@@ -184,8 +184,8 @@ export const frameMessage = positional({
 /** @typedef {ReturnType<typeof channel>} Channel */
 /** @typedef {ReturnType<typeof stream>} Stream */
 /** @typedef {ReturnType<typeof scale>} Scale */
-/** @typedef {ReturnType<typeof view>} View */
 /** @typedef {ReturnType<typeof plane>} Plane */
+/** @typedef {ReturnType<typeof view>} View */
 /** @typedef {ReturnType<typeof panel>} Panel */
 /** @template {string} [T=string] @typedef {Extract<ReturnType<typeof layer>, { kind: T }>} Layer */
 /** @template {string} [T=string] @typedef {Extract<ReturnType<typeof control>, { kind: T }>} Control */

@@ -11,7 +11,7 @@ namespace Vrflow.Core
 
     public enum ConditionLevel { Good, Info, Warning, Error }
 
-    enum LayerKind { Mesh, Slice, Tracers, Particles, Emitter, Markers, Text, Plot, Table }
+    enum LayerKind { Mesh, Particles, Emitter, Markers, Slice, Tracers, Text, Plot, Table }
 
     public enum ControlKind { Slider, Number, Button, Choice, Pointer }
 
@@ -21,7 +21,7 @@ namespace Vrflow.Core
 
     static class Tags
     {
-        static readonly string[] LayerTags = { "mesh", "slice", "tracers", "particles", "emitter", "markers", "text", "plot", "table" };
+        static readonly string[] LayerTags = { "mesh", "particles", "emitter", "markers", "slice", "tracers", "text", "plot", "table" };
         public static LayerKind OfLayer(Value map) => (LayerKind)map["kind"].IndexIn(LayerTags);
         static readonly string[] ControlTags = { "slider", "number", "button", "choice", "pointer" };
         public static ControlKind OfControl(Value map) => (ControlKind)map["kind"].IndexIn(ControlTags);
@@ -45,11 +45,11 @@ namespace Vrflow.Core
         internal static Layer Read(Value map) => Tags.OfLayer(map) switch
         {
             LayerKind.Mesh => new MeshLayer(map),
-            LayerKind.Slice => new SliceLayer(map),
-            LayerKind.Tracers => new TracersLayer(map),
             LayerKind.Particles => new ParticlesLayer(map),
             LayerKind.Emitter => new EmitterLayer(map),
             LayerKind.Markers => new MarkersLayer(map),
+            LayerKind.Slice => new SliceLayer(map),
+            LayerKind.Tracers => new TracersLayer(map),
             LayerKind.Text => new TextLayer(map),
             LayerKind.Plot => new PlotLayer(map),
             _ => new TableLayer(map),
@@ -267,19 +267,18 @@ namespace Vrflow.Core
         }
     }
 
-    public sealed partial class SliceView
+    public sealed partial class ParticlesLayer : ArraysLayer
     {
-        public readonly string Label, StreamName, FieldName, MinusName;
+        public readonly float Size;
+        public readonly Vector4 Color;
         public readonly Scale Scale;
 
-        internal SliceView(Value map)
+        internal ParticlesLayer(Value map) : base(map)
         {
             Value given;
-            Label = map["label"].Text;
-            StreamName = map["stream"].Text;
-            FieldName = map["quantity"].Text;
-            Scale = new Scale(map["scale"]);
-            MinusName = map.Has("minus", out given) ? given.Text : "";
+            Size = map.Has("size", out given) ? given.Single : 0.01f;
+            Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xffffffff);
+            Scale = map.Has("scale", out given) && !given.IsNil ? new Scale(given) : default(Scale);
         }
     }
 
@@ -293,6 +292,51 @@ namespace Vrflow.Core
             Origin = map.Has("origin", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 0.0f);
             X = map.Has("x", out given) ? given.Vector : new Vector3(1.0f, 0.0f, 0.0f);
             Y = map.Has("y", out given) ? given.Vector : new Vector3(0.0f, 1.0f, 0.0f);
+        }
+    }
+
+    public sealed partial class EmitterLayer : Layer<SourcesUpdate>
+    {
+        public readonly string Tool, Stream;
+        public readonly int Rate;
+        public readonly float Life, Size, Drag;
+        public readonly Vector4 Color;
+        public readonly Vector3 Gravity;
+        public readonly GridPlane Plane;
+
+        internal EmitterLayer(Value map) : base(map)
+        {
+            Value given;
+            Tool = map.Has("tool", out given) ? given.Text : "";
+            Rate = map.Has("rate", out given) ? given.Integer(0, 1048576) : 2000;
+            Life = map.Has("life", out given) ? given.Single : 1.0f;
+            Size = map.Has("size", out given) ? given.Single : 0.01f;
+            Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xffffffb0);
+            Drag = map.Has("drag", out given) ? given.Single : 0.0f;
+            Gravity = map.Has("gravity", out given) ? given.Vector : new Vector3(0.0f, -9.81f, 0.0f);
+            Stream = map.Has("stream", out given) ? given.Text : "";
+            Plane = map.Has("plane", out given) ? new GridPlane(given) : new GridPlane(Value.EmptyMap);
+        }
+    }
+
+    public sealed partial class MarkersLayer : Layer<MarksUpdate>
+    {
+        internal MarkersLayer(Value map) : base(map) { }
+    }
+
+    public sealed partial class SliceView
+    {
+        public readonly string Label, StreamName, FieldName, MinusName;
+        public readonly Scale Scale;
+
+        internal SliceView(Value map)
+        {
+            Value given;
+            Label = map["label"].Text;
+            StreamName = map["stream"].Text;
+            FieldName = map["quantity"].Text;
+            Scale = new Scale(map["scale"]);
+            MinusName = map.Has("minus", out given) ? given.Text : "";
         }
     }
 
@@ -354,50 +398,6 @@ namespace Vrflow.Core
             Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xffffffb0);
             Tool = map.Has("tool", out given) ? given.Text : "";
         }
-    }
-
-    public sealed partial class ParticlesLayer : ArraysLayer
-    {
-        public readonly float Size;
-        public readonly Vector4 Color;
-        public readonly Scale Scale;
-
-        internal ParticlesLayer(Value map) : base(map)
-        {
-            Value given;
-            Size = map.Has("size", out given) ? given.Single : 0.01f;
-            Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xffffffff);
-            Scale = map.Has("scale", out given) && !given.IsNil ? new Scale(given) : default(Scale);
-        }
-    }
-
-    public sealed partial class EmitterLayer : Layer<SourcesUpdate>
-    {
-        public readonly string Tool, Stream;
-        public readonly int Rate;
-        public readonly float Life, Size, Drag;
-        public readonly Vector4 Color;
-        public readonly Vector3 Gravity;
-        public readonly GridPlane Plane;
-
-        internal EmitterLayer(Value map) : base(map)
-        {
-            Value given;
-            Tool = map.Has("tool", out given) ? given.Text : "";
-            Rate = map.Has("rate", out given) ? given.Integer(0, 1048576) : 2000;
-            Life = map.Has("life", out given) ? given.Single : 1.0f;
-            Size = map.Has("size", out given) ? given.Single : 0.01f;
-            Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xffffffb0);
-            Drag = map.Has("drag", out given) ? given.Single : 0.0f;
-            Gravity = map.Has("gravity", out given) ? given.Vector : new Vector3(0.0f, -9.81f, 0.0f);
-            Stream = map.Has("stream", out given) ? given.Text : "";
-            Plane = map.Has("plane", out given) ? new GridPlane(given) : new GridPlane(Value.EmptyMap);
-        }
-    }
-
-    public sealed partial class MarkersLayer : Layer<MarksUpdate>
-    {
-        internal MarkersLayer(Value map) : base(map) { }
     }
 
     public sealed partial class TextLayer : Layer<WordsUpdate>
