@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from vrflow.protocol.layers import Blob, Color, PackedFloats, Population, Record, Vector, View
+from vrflow.protocol.layers.scenery import Share
 
 MAX_KNOTS = 256
 HEALTH = ("good", "dead", "stuck", "spiking")  # by the bytes of `Status.health`
@@ -92,12 +93,56 @@ class Source(Record, frozen=True, kw_only=True):
     angle: float  # radians from the axis to the cone's edge
     speed: float
     reach: float = 1000.0  # drops end this far from where they started
+    drag: float | None = None  # these two take the place of the layer's
+    color: Color | None = None
+    wind: Vector = (0.0, 0.0, 0.0)  # added to the update's
+    sound: Share = 0.0  # the loudness of its hiss, at full trigger
+    rumble: Share = 0.0  # of the controller that holds it
 
 
 class Sources(_Update, frozen=True, kw_only=True):
     layer: str
     sources: list[Source]
     wind: Vector = (0.0, 0.0, 0.0)  # added to the stream's velocity
+
+
+class Mount(Record, frozen=True, kw_only=True):
+    """A place for meshes, whose x is stretched, then raised by `pitch`, then turned about y by `yaw`."""
+
+    name: str
+    position: Vector
+    yaw: Finite = 0.0  # radians, from x towards -z
+    pitch: Finite = 0.0
+    stretch: Positive = 1.0
+    rider: str = ""  # the id of the client whose user stands on it
+
+
+class Mounts(_Update, frozen=True, kw_only=True):
+    layer: str
+    mounts: Annotated[list[Mount], Meta(max_length=256)]
+
+
+class Lamp(Record, frozen=True, kw_only=True):
+    mount: str = ""  # whose axes the next two are in; with none, the world's
+    position: Vector
+    direction: Vector
+    color: Color = "#fff4e0"
+    angle: Positive = 0.6  # radians from the axis to the beam's edge
+    reach: Positive = 8.0  # m at which it is half as bright
+
+
+class Outdoors(_Update, frozen=True, kw_only=True):
+    layer: str
+    zenith: Color = "#6f9bd1"
+    horizon: Color = "#d5dfea"  # and the fog's
+    sun: Vector = (-0.36, 0.8, 0.48)  # towards it
+    sunlight: Color = "#fff4e0"
+    clouds: Share = 0.0
+    visibility: Positive = 2000.0  # m
+    lamp: Lamp | None = None
+    wind: Vector = (0.0, 0.0, 0.0)  # carries what falls
+    snow: Share = 0.0
+    rain: Share = 0.0
 
 
 class Mark(Record, frozen=True, kw_only=True):
@@ -163,5 +208,5 @@ class Setting(_Update, frozen=True, kw_only=True):
     views: list[View] = field(default_factory=list)  # to draw in place of those of a choice's `layer`
 
 
-LayerData = Sources | Marks | Words | Curves | Rows
+LayerData = Sources | Mounts | Outdoors | Marks | Words | Curves | Rows
 Update = Clock | Status | Knots | Texture | Arrays | LayerData | Hidden | Setting

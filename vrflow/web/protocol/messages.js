@@ -36,9 +36,14 @@ const scale = record({
   colormap: or(text, "viridis"), low: or(float, 0.0), high: or(float, 1.0), label: or(text, ""),
   units: or(text, ""),
 });
+const finish = record({
+  metal: or(between(0, 1), 0.0), gloss: or(between(0, 1), 0.5), grain: or(between(0, 1), 0.0),
+  glow: or(between(0, 1), 0.0), wet: or(color, "#ff7a1a"), gel: or(color, "#35d04a"),
+});
 const meshLayer = record({
   id: text, label: or(text, ""), vertices: binary(12), triangles: binary(12), color: or(color, "#b0b8c0"),
-  scale: or(orNil(scale), null),
+  scale: or(orNil(scale), null), finish: or(orNil(finish), null), seams: or(binary(4), new Uint8Array()),
+  mount: or(text, ""),
 });
 const particlesLayer = record({
   id: text, label: or(text, ""), size: or(float, 0.01), color: or(color, "#ffffff"),
@@ -50,11 +55,13 @@ const plane = record({
 });
 const emitterLayer = record({
   id: text, label: or(text, ""), tool: or(text, ""), rate: or(whole(0, 1048576), 2000), life: or(float, 1.0),
-  size: or(float, 0.01), color: or(color, "#ffffffb0"), drag: or(float, 0.0),
+  size: or(float, 0.01), growth: or(float, 0.0), color: or(color, "#ffffffb0"), drag: or(float, 0.0),
   gravity: or(list(float, 3, 3), [0.0, -9.81, 0.0]), stream: or(text, ""),
   plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0]}),
 });
 const markersLayer = record({ id: text, label: or(text, "") });
+const motionLayer = record({ id: text, label: or(text, "") });
+const skyLayer = record({ id: text, label: or(text, "") });
 const view = record({ label: text, stream: text, quantity: text, scale: scale, minus: or(text, "") });
 const panel = record({
   corner: or(oneOf("bottom-left", "bottom-right", "top-left", "top-right"), "top-left"),
@@ -82,8 +89,9 @@ const plotLayer = record({
 });
 const tableLayer = record({ id: text, label: or(text, ""), columns: list(text) });
 export const layer = tagged("kind", {
-  mesh: meshLayer, particles: particlesLayer, emitter: emitterLayer, markers: markersLayer, slice: sliceLayer,
-  tracers: tracersLayer, text: textLayer, plot: plotLayer, table: tableLayer,
+  mesh: meshLayer, particles: particlesLayer, emitter: emitterLayer, markers: markersLayer,
+  motion: motionLayer, sky: skyLayer, slice: sliceLayer, tracers: tracersLayer, text: textLayer,
+  plot: plotLayer, table: tableLayer,
 });
 const sliderControl = record({
   id: text, label: or(text, ""), group: or(text, ""), low: float, high: float, step: or(float, 0.0),
@@ -145,10 +153,27 @@ const arraysUpdate = record({
 });
 const source = record({
   client: or(text, ""), label: or(text, ""), position: list(float, 3, 3), direction: list(float, 3, 3),
-  trigger: float, angle: float, speed: float, reach: or(float, 1000.0),
+  trigger: float, angle: float, speed: float, reach: or(float, 1000.0), drag: or(orNil(float), null),
+  color: or(orNil(color), null), wind: or(list(float, 3, 3), [0.0, 0.0, 0.0]), sound: or(between(0, 1), 0.0),
+  rumble: or(between(0, 1), 0.0),
 });
 const sourcesUpdate = record({
   layer: text, sources: list(source), wind: or(list(float, 3, 3), [0.0, 0.0, 0.0]),
+});
+const mount = record({
+  name: text, position: list(float, 3, 3), yaw: or(between(-1e+30, 1e+30), 0.0),
+  pitch: or(between(-1e+30, 1e+30), 0.0), stretch: or(between(5e-324, 1e+30), 1.0), rider: or(text, ""),
+});
+const mountsUpdate = record({ layer: text, mounts: list(mount, 0, 256) });
+const lamp = record({
+  mount: or(text, ""), position: list(float, 3, 3), direction: list(float, 3, 3), color: or(color, "#fff4e0"),
+  angle: or(between(5e-324, 1e+30), 0.6), reach: or(between(5e-324, 1e+30), 8.0),
+});
+const outdoorsUpdate = record({
+  layer: text, zenith: or(color, "#6f9bd1"), horizon: or(color, "#d5dfea"),
+  sun: or(list(float, 3, 3), [-0.36, 0.8, 0.48]), sunlight: or(color, "#fff4e0"),
+  clouds: or(between(0, 1), 0.0), visibility: or(between(5e-324, 1e+30), 2000.0), lamp: or(orNil(lamp), null),
+  wind: or(list(float, 3, 3), [0.0, 0.0, 0.0]), snow: or(between(0, 1), 0.0), rain: or(between(0, 1), 0.0),
 });
 const mark = record({
   position: list(float, 3, 3), size: or(float, 0.01), color: or(color, "#ffffff"), label: or(text, ""),
@@ -171,8 +196,8 @@ const settingUpdate = record({
 });
 export const update = tagged("type", {
   clock: clockUpdate, status: statusUpdate, knots: knotsUpdate, texture: textureUpdate, arrays: arraysUpdate,
-  sources: sourcesUpdate, marks: marksUpdate, words: wordsUpdate, curves: curvesUpdate, rows: rowsUpdate,
-  hidden: hiddenUpdate, setting: settingUpdate,
+  sources: sourcesUpdate, mounts: mountsUpdate, outdoors: outdoorsUpdate, marks: marksUpdate,
+  words: wordsUpdate, curves: curvesUpdate, rows: rowsUpdate, hidden: hiddenUpdate, setting: settingUpdate,
 });
 export const frameMessage = positional({
   tick: whole(0, 9007199254740991), wall: between(-1e+30, 1e+30), ack: flag, updates: list(update),
@@ -184,6 +209,7 @@ export const frameMessage = positional({
 /** @typedef {ReturnType<typeof channel>} Channel */
 /** @typedef {ReturnType<typeof stream>} Stream */
 /** @typedef {ReturnType<typeof scale>} Scale */
+/** @typedef {ReturnType<typeof finish>} Finish */
 /** @typedef {ReturnType<typeof plane>} Plane */
 /** @typedef {ReturnType<typeof view>} View */
 /** @typedef {ReturnType<typeof panel>} Panel */
@@ -192,6 +218,8 @@ export const frameMessage = positional({
 /** @template {string} [T=string] @typedef {Extract<ReturnType<typeof message>, { type: T }>} Message */
 /** @typedef {ReturnType<typeof condition>} Condition */
 /** @typedef {ReturnType<typeof source>} Source */
+/** @typedef {ReturnType<typeof mount>} Mount */
+/** @typedef {ReturnType<typeof lamp>} Lamp */
 /** @typedef {ReturnType<typeof mark>} Mark */
 /** @typedef {ReturnType<typeof curve>} Curve */
 /** @typedef {ReturnType<typeof offeredFile>} OfferedFile */

@@ -11,21 +11,21 @@ namespace Vrflow.Core
 
     public enum ConditionLevel { Good, Info, Warning, Error }
 
-    enum LayerKind { Mesh, Particles, Emitter, Markers, Slice, Tracers, Text, Plot, Table }
+    enum LayerKind { Mesh, Particles, Emitter, Markers, Motion, Sky, Slice, Tracers, Text, Plot, Table }
 
     public enum ControlKind { Slider, Number, Button, Choice, Pointer }
 
-    enum UpdateType { Clock, Status, Knots, Texture, Arrays, Sources, Marks, Words, Curves, Rows, Hidden, Setting }
+    enum UpdateType { Clock, Status, Knots, Texture, Arrays, Sources, Mounts, Outdoors, Marks, Words, Curves, Rows, Hidden, Setting }
 
     enum MessageType { Welcome, Refusal, Scene, Pong, Chunk, Event }
 
     static class Tags
     {
-        static readonly string[] LayerTags = { "mesh", "particles", "emitter", "markers", "slice", "tracers", "text", "plot", "table" };
+        static readonly string[] LayerTags = { "mesh", "particles", "emitter", "markers", "motion", "sky", "slice", "tracers", "text", "plot", "table" };
         public static LayerKind OfLayer(Value map) => (LayerKind)map["kind"].IndexIn(LayerTags);
         static readonly string[] ControlTags = { "slider", "number", "button", "choice", "pointer" };
         public static ControlKind OfControl(Value map) => (ControlKind)map["kind"].IndexIn(ControlTags);
-        static readonly string[] UpdateTags = { "clock", "status", "knots", "texture", "arrays", "sources", "marks", "words", "curves", "rows", "hidden", "setting" };
+        static readonly string[] UpdateTags = { "clock", "status", "knots", "texture", "arrays", "sources", "mounts", "outdoors", "marks", "words", "curves", "rows", "hidden", "setting" };
         public static UpdateType OfUpdate(Value map) => (UpdateType)map["type"].IndexIn(UpdateTags);
         static readonly string[] MessageTags = { "welcome", "refusal", "scene", "pong", "chunk", "event" };
         public static MessageType OfMessage(Value map) => (MessageType)map["type"].IndexIn(MessageTags);
@@ -48,6 +48,8 @@ namespace Vrflow.Core
             LayerKind.Particles => new ParticlesLayer(map),
             LayerKind.Emitter => new EmitterLayer(map),
             LayerKind.Markers => new MarkersLayer(map),
+            LayerKind.Motion => new MotionLayer(map),
+            LayerKind.Sky => new SkyLayer(map),
             LayerKind.Slice => new SliceLayer(map),
             LayerKind.Tracers => new TracersLayer(map),
             LayerKind.Text => new TextLayer(map),
@@ -250,12 +252,32 @@ namespace Vrflow.Core
         }
     }
 
+    public sealed partial class Finish
+    {
+        public readonly double Metal, Gloss, Grain, Glow;
+        public readonly Vector4 Wet, Gel;
+
+        internal Finish(Value map)
+        {
+            Value given;
+            Metal = map.Has("metal", out given) ? given.Between(0, 1) : 0.0;
+            Gloss = map.Has("gloss", out given) ? given.Between(0, 1) : 0.5;
+            Grain = map.Has("grain", out given) ? given.Between(0, 1) : 0.0;
+            Glow = map.Has("glow", out given) ? given.Between(0, 1) : 0.0;
+            Wet = map.Has("wet", out given) ? Colors.Read(given) : Colors.Rgba(0xff7a1aff);
+            Gel = map.Has("gel", out given) ? Colors.Read(given) : Colors.Rgba(0x35d04aff);
+        }
+    }
+
     public sealed partial class MeshLayer : ArraysLayer
     {
         public readonly Vector3[] Vertices;
         public readonly int[] Triangles;
         public readonly Vector4 Color;
         public readonly Scale Scale;
+        public readonly Finish Finish;
+        public readonly byte[] Seams;
+        public readonly string Mount;
 
         internal MeshLayer(Value map) : base(map)
         {
@@ -264,6 +286,9 @@ namespace Vrflow.Core
             Triangles = map["triangles"].Unpack<int>(12);
             Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xb0b8c0ff);
             Scale = map.Has("scale", out given) && !given.IsNil ? new Scale(given) : default(Scale);
+            Finish = map.Has("finish", out given) && !given.IsNil ? new Finish(given) : default(Finish);
+            Seams = map.Has("seams", out given) ? given.Bytes(4).ToArray() : Array.Empty<byte>();
+            Mount = map.Has("mount", out given) ? given.Text : "";
         }
     }
 
@@ -299,7 +324,7 @@ namespace Vrflow.Core
     {
         public readonly string Tool, Stream;
         public readonly int Rate;
-        public readonly float Life, Size, Drag;
+        public readonly float Life, Size, Growth, Drag;
         public readonly Vector4 Color;
         public readonly Vector3 Gravity;
         public readonly GridPlane Plane;
@@ -311,6 +336,7 @@ namespace Vrflow.Core
             Rate = map.Has("rate", out given) ? given.Integer(0, 1048576) : 2000;
             Life = map.Has("life", out given) ? given.Single : 1.0f;
             Size = map.Has("size", out given) ? given.Single : 0.01f;
+            Growth = map.Has("growth", out given) ? given.Single : 0.0f;
             Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xffffffb0);
             Drag = map.Has("drag", out given) ? given.Single : 0.0f;
             Gravity = map.Has("gravity", out given) ? given.Vector : new Vector3(0.0f, -9.81f, 0.0f);
@@ -322,6 +348,16 @@ namespace Vrflow.Core
     public sealed partial class MarkersLayer : Layer<MarksUpdate>
     {
         internal MarkersLayer(Value map) : base(map) { }
+    }
+
+    public sealed partial class MotionLayer : Layer
+    {
+        internal MotionLayer(Value map) : base(map) { }
+    }
+
+    public sealed partial class SkyLayer : Layer
+    {
+        internal SkyLayer(Value map) : base(map) { }
     }
 
     public sealed partial class SliceView
@@ -616,8 +652,11 @@ namespace Vrflow.Core
     public sealed partial class Source
     {
         public readonly string Client, Label;
-        public readonly Vector3 Position, Direction;
+        public readonly Vector3 Position, Direction, Wind;
         public readonly float Trigger, Angle, Speed, Reach;
+        public readonly float? Drag;
+        public readonly Vector4? Color;
+        public readonly double Sound, Rumble;
 
         internal Source(Value map)
         {
@@ -630,6 +669,11 @@ namespace Vrflow.Core
             Angle = map["angle"].Single;
             Speed = map["speed"].Single;
             Reach = map.Has("reach", out given) ? given.Single : 1000.0f;
+            Drag = map.Has("drag", out given) && !given.IsNil ? given.Single : default(float?);
+            Color = map.Has("color", out given) && !given.IsNil ? Colors.Read(given) : default(Vector4?);
+            Wind = map.Has("wind", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 0.0f);
+            Sound = map.Has("sound", out given) ? given.Between(0, 1) : 0.0;
+            Rumble = map.Has("rumble", out given) ? given.Between(0, 1) : 0.0;
         }
     }
 
@@ -645,6 +689,80 @@ namespace Vrflow.Core
             Layer = map["layer"].Text;
             Sources = map["sources"].Select(item => new Source(item));
             Wind = map.Has("wind", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 0.0f);
+        }
+    }
+
+    public sealed partial class Mount
+    {
+        public readonly string Name, Rider;
+        public readonly Vector3 Position;
+        public readonly double Yaw, Pitch, Stretch;
+
+        internal Mount(Value map)
+        {
+            Value given;
+            Name = map["name"].Text;
+            Position = map["position"].Vector;
+            Yaw = map.Has("yaw", out given) ? given.Between(-1e+30, 1e+30) : 0.0;
+            Pitch = map.Has("pitch", out given) ? given.Between(-1e+30, 1e+30) : 0.0;
+            Stretch = map.Has("stretch", out given) ? given.Positive(1e+30) : 1.0;
+            Rider = map.Has("rider", out given) ? given.Text : "";
+        }
+    }
+
+    public sealed partial class MountsUpdate
+    {
+        public readonly string Layer;
+        public readonly Mount[] Mounts;
+
+        internal MountsUpdate(Value map)
+        {
+            Layer = map["layer"].Text;
+            Mounts = map["mounts"].Sized(0, 256).Select(item => new Mount(item));
+        }
+    }
+
+    public sealed partial class Lamp
+    {
+        public readonly string Mount;
+        public readonly Vector3 Position, Direction;
+        public readonly Vector4 Color;
+        public readonly double Angle, Reach;
+
+        internal Lamp(Value map)
+        {
+            Value given;
+            Mount = map.Has("mount", out given) ? given.Text : "";
+            Position = map["position"].Vector;
+            Direction = map["direction"].Vector;
+            Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xfff4e0ff);
+            Angle = map.Has("angle", out given) ? given.Positive(1e+30) : 0.6;
+            Reach = map.Has("reach", out given) ? given.Positive(1e+30) : 8.0;
+        }
+    }
+
+    public sealed partial class OutdoorsUpdate
+    {
+        public readonly string Layer;
+        public readonly Vector4 Zenith, Horizon, Sunlight;
+        public readonly Vector3 Sun, Wind;
+        public readonly double Clouds, Visibility, Snow, Rain;
+        public readonly Lamp Lamp;
+
+        internal OutdoorsUpdate(Value map)
+        {
+            Value given;
+            Layer = map["layer"].Text;
+            Zenith = map.Has("zenith", out given) ? Colors.Read(given) : Colors.Rgba(0x6f9bd1ff);
+            Horizon = map.Has("horizon", out given) ? Colors.Read(given) : Colors.Rgba(0xd5dfeaff);
+            Sun = map.Has("sun", out given) ? given.Vector : new Vector3(-0.36f, 0.8f, 0.48f);
+            Sunlight = map.Has("sunlight", out given) ? Colors.Read(given) : Colors.Rgba(0xfff4e0ff);
+            Clouds = map.Has("clouds", out given) ? given.Between(0, 1) : 0.0;
+            Visibility = map.Has("visibility", out given) ? given.Positive(1e+30) : 2000.0;
+            Lamp = map.Has("lamp", out given) && !given.IsNil ? new Lamp(given) : default(Lamp);
+            Wind = map.Has("wind", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 0.0f);
+            Snow = map.Has("snow", out given) ? given.Between(0, 1) : 0.0;
+            Rain = map.Has("rain", out given) ? given.Between(0, 1) : 0.0;
         }
     }
 
