@@ -172,6 +172,11 @@ def positions(layout: Layout, grid: Grid) -> Floats:
     return np.array([channel.position[: len(grid.axes)] for channel in layout]).reshape(-1, len(grid.axes))
 
 
+def on_axes_of(layout: Layout, grid: Grid) -> Layout:
+    """With no z, if the grid is a plane."""
+    return layout if grid.z is not None else tuple(msgspec.structs.replace(c, z=None) for c in layout)
+
+
 def conversions(layout: Layout) -> Floats:
     """(2, channels): the channels' gains, and their offsets."""
     return np.array([(channel.gain, channel.offset) for channel in layout]).T

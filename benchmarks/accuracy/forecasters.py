@@ -132,7 +132,7 @@ def wake(arguments):
             errors.append(f"{steps} ms {missed.abs().mean():.4f}")
         fields = missed.new_zeros(len(missed), 2, *grid.shape)
         fields[:, :, grid.mask] = missed.unflatten(1, (2, -1))
-        spin = curl(fields, grid)[:, grid.mask].abs().mean()
+        spin = abs(curl(fields.cpu().numpy(), grid)[..., grid.mask]).mean()
         print(f"{name:16} {', '.join(errors)}, and its vorticity {spin:.2f} 1/s", flush=True)
 
     print("Mean absolute error on the held-out speeds, m/s")

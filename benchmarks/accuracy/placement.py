@@ -20,8 +20,8 @@ from vrflow.models.modal import Reconstructor
 from vrflow.training.fit import Schedule
 from vrflow.training.modal.reconstructor import fit_reconstructor, history_of, scale_reconstructor
 from vrflow.training.prepare.placement import candidate_cells, place_sensors
-from vrflow.training.prepare.reduction import Textures, thinned
-from vrflow.training.prepare.splits import split_dataset
+from vrflow.training.prepare.splits import split_dataset, thinned
+from vrflow.training.prepare.textures import Textures
 from vrflow.training.prepare.windows import Windows
 
 COUNTS, RANDOM_LAYOUTS = (4, 8), 7
@@ -69,7 +69,16 @@ def main():
         )
         cells = candidate_cells(max(COUNTS), grid, textures.fields, [snapshots.numpy()])
         groups = [
-            [place_sensors(count, grid, textures.fields, basis, snapshots.numpy(), cells)]
+            [
+                place_sensors(
+                    count,
+                    grid,
+                    textures.fields,
+                    basis,
+                    [(snapshots - snapshots.mean(0)).flatten(1).numpy()],
+                    cells,
+                )
+            ]
             + [random_layout(grid, count, random) for _ in range(RANDOM_LAYOUTS)]
             for count in COUNTS
         ]

@@ -7,8 +7,9 @@ import torch
 
 from vrflow.codec.basis import decode_basis
 from vrflow.training.prepare.probes import make_probe
-from vrflow.training.prepare.reduction import Textures, reduce_segments
+from vrflow.training.prepare.reduction import reduce_segments
 from vrflow.training.prepare.splits import split_dataset, whole
+from vrflow.training.prepare.textures import Textures
 from vrflow.training.prepare.windows import Windows
 
 
@@ -49,7 +50,7 @@ class Reduced:
         validation = [segment for segment in _steady(validation) if _speed(segment) >= slowest]
         self.segments = {"training": training, "validation": validation, "test": _steady(test)}
         self.training, self.validation, self.test = (
-            Windows(reduce_segments(segments, self.textures, self.basis, probe), spec.timing, layout)
+            Windows(reduce_segments(segments, spec.fields, self.basis, probe).to(device), spec.timing, layout)
             for segments in self.segments.values()
         )
 

@@ -24,7 +24,7 @@ from vrflow.data.dataset import open_dataset
 from vrflow.data.layout import check_layout, read_layout
 from vrflow.data.scene_file import ModelSpec, SceneFile, find_scene, load_scene
 from vrflow.errors import InputError
-from vrflow.fields import Field, Floats, Layout, scored_fields
+from vrflow.fields import Field, Floats, Layout, on_axes_of, scored_fields
 from vrflow.files import check_output
 from vrflow.models.adapted import Corrected, ModalModel, Refitted
 from vrflow.models.flow_model import MODAL, load_flow_model
@@ -105,6 +105,7 @@ def adapt(
         spec, basis, reader = pipeline.spec, pipeline.basis, None
         if sensors:
             check_layout(layout, pipeline.grid, sensors, logged=True)
+            layout = on_axes_of(layout, pipeline.grid)
         if dataset:
             most = int(np.clip(_SNAPSHOTS_A_MINUTE * (minutes or 1), _FEWEST_TAKEN, _MOST_TAKEN))
             reader = RigReader(dataset, log_paths, spec, pipeline.grid, layout, most)
@@ -148,7 +149,7 @@ def _with_sensors(
     if logged is not None:
         readings = np.concatenate([readings, np.where(known, np.nan, logged)])
         filled(refit.model, reading_bias=np.where(known, refit.model.reading_bias, np.nanmean(readings, 0)))
-    scorer = Scorer(spec.fields, [basis.modes], np.broadcast_to(basis.mask, basis.shape[1:]))
+    scorer = Scorer(spec.fields, basis, np.broadcast_to(basis.mask, basis.shape[1:]))
     limits = calibration.for_sensors(calibration.calibration_of(spec), refit, readings, scorer)
     count = int(kept.sum())
     change = SensorChange(count, len(layout) - count, len(kept) - count, float(scorer(refit.changes).mean()))
@@ -166,9 +167,10 @@ def _with_rig(draft: _Draft, basis: Basis, rig: Rig, source: Path) -> tuple[_Dra
     )
     estimates = snapshots.found.knots[:, 1].numpy()
     _check_size(rig.textures, basis.expand(estimates[:: -(-len(estimates) // 8)]), spec.fields, source)
-    extension = extend(basis, rig.textures, estimates)
-    scorer = Scorer(spec.fields, [basis.modes, extension.modes], extension.measured)
-    added = sensors.field_readings(spec, extension.modes, spec.layout)[0]
+    amplitudes = torch.hypot(inner.mode_mean(), inner.mode_spread()).numpy()
+    extension = extend(basis, amplitudes, rig.textures, estimates)
+    scorer = Scorer(spec.fields, extension.basis, extension.measured)
+    added = sensors.field_readings(spec, extension.basis, spec.layout)[0][basis.shape[0] :]
     fitter = CorrectionFitter(inner, spec, np.concatenate([inner.reading_weight.numpy(), added]))
     picked = scorer.pick(rig.textures)
     now, ahead, alone = cross_validate(fitter, snapshots, earlier, extension.truth, picked, log, scorer)
@@ -187,7 +189,7 @@ def _with_rig(draft: _Draft, basis: Basis, rig: Rig, source: Path) -> tuple[_Dra
         regression=float(alone.mean()),
         before_at_horizon=float(ahead.before.mean()) if ahead else None,
         after_at_horizon=float((ahead.after if corrected else ahead.before).mean()) if ahead else None,
-        new_modes=len(extension.modes) * corrected,
+        new_modes=len(added) * corrected,
         corrected=corrected,
         partial_windows=bool(rig.hidden.any()),
         mended=[spec.layout[index].name for index in rig.faults if corrected],
@@ -198,7 +200,7 @@ def _with_rig(draft: _Draft, basis: Basis, rig: Rig, source: Path) -> tuple[_Dra
     old, held_out = calibration.calibration_of(spec), [now, ahead] if ahead else [now]
     filled(model, hidden=rig.hidden)
     limits = calibration.for_rig(old, model, snapshots, log, held_out, 1 - covered, scorer.scale)
-    draft = draft.wrapped(model, limits).with_part("basis", extension.blob)
+    draft = draft.wrapped(model, limits).with_part("basis", extension.basis.blob)
     return draft.with_spec(fields=_with_ranges(spec.fields, rig.textures)), gain
 
 
@@ -237,8 +239,8 @@ def _check_size(textures: Floats, estimated: Floats, fields: list[Field], source
 
 
 def _with_ranges(fields: list[Field], textures: Floats) -> list[Field]:
-    values = np.ma.masked_invalid(textures)
-    lows, highs = values.min((0, 2, 3)).filled(np.inf), values.max((0, 2, 3)).filled(-np.inf)
+    values = np.ma.masked_invalid(textures.reshape(*textures.shape[:2], -1))
+    lows, highs = values.min((0, 2)).filled(np.inf), values.max((0, 2)).filled(-np.inf)
     return [
         replace(f, low=min(f.low, f.offset + f.scale * low), high=max(f.high, f.offset + f.scale * high))
         for f, low, high in zip(fields, lows.tolist(), highs.tolist(), strict=True)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from vrflow.adaptation.correction import Examples
 from vrflow.data.scene_file import SceneFile
 from vrflow.errors import SceneError
-from vrflow.fields import VELOCITY_QUANTITIES, Channel
+from vrflow.fields import VELOCITY_QUANTITIES, channel_at
 from vrflow.models.adapted import ModalModel
 from vrflow.pipeline.pipeline import Pipeline
 from vrflow.protocol.timeline import interpolate
@@ -25,7 +25,7 @@ _MOST_OUT_OF_RANGE = 0.1
 def imagine(scene: SceneFile, name: str, model: ModalModel) -> Examples:
     """`model` is the scene's model of that name."""
     spec = scene.model(name)
-    plain = replace(spec, layout=tuple(Channel(c.name, c.x, c.y, c.quantity) for c in spec.layout))
+    plain = replace(spec, layout=tuple(channel_at(c.name, c.position, c.quantity) for c in spec.layout))
     pipeline = Pipeline(dataclasses.replace(scene, models={name: plain}), device="cpu")
     low, high, spread = (np.array(spec.network["calibration"][key]) for key in ("low", "high", "spread"))
     moving = np.array([channel.quantity in VELOCITY_QUANTITIES for channel in spec.layout])

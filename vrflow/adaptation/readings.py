@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vrflow.adaptation.snapshots import within
 from vrflow.data.dataset import Dataset, Run
 from vrflow.data.logs import read_log
 from vrflow.data.logs.order import stretches
 from vrflow.data.logs.virtual import VirtualSensors
 from vrflow.data.scene_file import LONGEST_GAP, Timing
 from vrflow.errors import InputError
-from vrflow.fields import Floats, Layout, conversions, delays, stamped_late
+from vrflow.fields import Floats, Layout, conversions, delays, positions, stamped_late
 from vrflow.pipeline.estimate import Fault, Health
 from vrflow.pipeline.pipeline import Pipeline
 from vrflow.pipeline.ring import LONGEST_WAIT
@@ -59,9 +58,9 @@ class Log:
     def sample(cls, dataset: Dataset, run: Run, layout: Layout) -> "Log":
         """A sensor outside the dataset's grid, or under its mask, reads nothing."""
         sensors, grid = VirtualSensors(dataset, layout, "pass --log with what it recorded"), dataset.grid
-        x, y = np.array([(channel.x, channel.y) for channel in layout]).T
-        cells, weights = grid.stencil(x, y)
-        seen = within(grid, x, y) & ((grid.mask.ravel()[cells] * weights).sum(1) > 0.5)
+        points = positions(layout, grid)
+        cells, weights = grid.stencil(*points.T)
+        seen = grid.holds(points) & ((grid.mask.ravel()[cells] * weights).sum(1) > 0.5)
         if not seen.any():
             raise InputError(f"{dataset.path} covers none of the sensors; pass --log with what they recorded")
         gain, offset = conversions(layout)

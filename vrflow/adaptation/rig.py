@@ -28,7 +28,7 @@ class Rig:
     """Times are on a clock that has the runs one after another, far apart."""
 
     t: Floats
-    textures: Floats  # (snapshots, fields, ny, nx), NaN where unknown
+    textures: Floats  # (snapshots, fields, *shape), NaN where unknown
     trace: Trace
     hidden: Bools  # (rows, channels) of a window, which the snapshots' windows lack
     served: Floats  # (snapshots, modes) by the scene as it was, with its live corrections; NaN for none
@@ -79,7 +79,9 @@ class RigReader:
         """The first `pipeline` that is given is the scene as it was."""
         timing = self._spec.timing
         textures = np.array([self._regrid(run, row) for run, row in self._chosen])
-        measured = np.isfinite(textures[:, scored_fields(self._spec.fields)]).sum((1, 2, 3))
+        measured = (
+            np.isfinite(textures[:, scored_fields(self._spec.fields)]).reshape(len(textures), -1).sum(1)
+        )
         sound = measured > _LEAST_MEASURED * np.quantile(measured, 0.75)
         self._check_count(int(sound.sum()), "with values in the scene's fluid")
         t, played = self._replay(pipeline)

@@ -1,5 +1,6 @@
 """Fitting a model to moved, added or removed sensors, on flows that it imagines."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,9 @@ from scipy.spatial.distance import cdist
 from vrflow.adaptation.correction import Examples, filled, quantity_units
 from vrflow.adaptation.ridge import DAMPINGS, Ridge
 from vrflow.codec.basis import Basis
+from vrflow.data.flow_space import FlowSpace
 from vrflow.data.scene_file import ModelSpec
-from vrflow.fields import SPEED, VELOCITY, Bools, Floats, Grid, Layout, Sampler, has_velocity
+from vrflow.fields import SPEED, Bools, Floats, Layout, has_velocity, positions, velocity_of
 from vrflow.models.adapted import ModalModel, Refitted
 
 _NOISE = 0.02  # of a quantity's spread: the map must not lean on what real sensors cannot resolve
@@ -22,18 +24,18 @@ _TRIED = 192  # windows
 
 def matches(old: Layout, new: Layout) -> Floats:
     """(old, new): 1 where a new channel is the first to read what an old one did, at the same place."""
-    slack = 1e-6 * max(max(abs(c.x), abs(c.y)) for c in old)
+    slack = 1e-6 * np.abs([c.position for c in old]).max()
     kept = np.zeros((len(old), len(new)))
     for row, was in enumerate(old):
         for column, now in enumerate(new):
-            same = was.quantity == now.quantity and max(abs(was.x - now.x), abs(was.y - now.y)) <= slack
+            same = was.quantity == now.quantity and math.dist(was.position, now.position) <= slack
             kept[row, column] = same and not (kept[row].any() or kept[:, column].any())
     return kept
 
 
 def nearest(channels: Layout, others: Layout, count: int) -> np.ndarray:
     """(channels, count) indices into `others`."""
-    distances = cdist(*([(channel.x, channel.y) for channel in layout] for layout in (channels, others)))
+    distances = cdist(*([channel.position for channel in layout] for layout in (channels, others)))
     return distances.argsort(1, kind="stable")[:, :count]
 
 
@@ -127,31 +129,29 @@ def _guesses(
     return weight, bias, unexplained
 
 
-def field_readings(spec: ModelSpec, modes: Floats, layout: Layout) -> tuple[Floats, Floats]:
+def field_readings(spec: ModelSpec, basis: Basis, layout: Layout) -> tuple[Floats, Floats]:
     """The weight (modes, channels) and the bias of channels that read a field. Others get zeros."""
-    names, grid = (
-        [field.name for field in spec.fields],
-        Grid(np.array(spec.x), np.array(spec.y), np.empty(0, bool)),
-    )
-    weight, bias = np.zeros((len(modes), len(layout))), np.zeros(len(layout))
-    if columns := [index for index, channel in enumerate(layout) if channel.quantity in names]:
-        fields = [spec.fields[names.index(layout[index].quantity)] for index in columns]
-        sampled = Sampler(grid, names, tuple(layout[index] for index in columns))(modes)
-        weight[:, columns], bias[columns] = sampled * [f.scale for f in fields], [f.offset for f in fields]
-    return weight, bias
+    space = FlowSpace.of(spec, basis)
+    reads = np.array([[channel.quantity == name for name in space.names] for channel in layout])
+    return (space.probe(*positions(layout, space.grid).T).modes * reads).sum(
+        2, np.float64
+    ), reads @ space.offsets
 
 
 def _read(spec: ModelSpec, basis: Basis, layout: Layout, states: Floats) -> Floats:
     """(..., modes) to (..., channels), NaN for a channel that reads none of the fields."""
 
     def of(channels: Layout) -> Floats:
-        weight, bias = field_readings(spec, basis.modes, channels)
+        weight, bias = field_readings(spec, basis, channels)
         return states @ weight + bias
 
     names, quantities = [field.name for field in spec.fields], np.array([c.quantity for c in layout])
     readings = np.where(np.isin(quantities, names), of(layout), np.nan)
     if has_velocity(names) and SPEED in quantities:
-        parts = [of(tuple(replace(channel, quantity=name) for channel in layout)) for name in VELOCITY[:2]]
+        parts = [
+            of(tuple(replace(channel, quantity=name) for channel in layout))
+            for name in velocity_of(spec.fields)
+        ]
         readings = np.where(quantities == SPEED, np.linalg.norm(parts, axis=0), readings)
     return readings
 
@@ -160,7 +160,7 @@ def _linear_readings(
     spec: ModelSpec, basis: Basis, layout: Layout, by_modes: Ridge, readings: Floats
 ) -> tuple[Floats, Floats]:
     """A speed is not linear in the modes, so it is regressed on them, as it is in training."""
-    weight, bias = field_readings(spec, basis.modes, layout)
+    weight, bias = field_readings(spec, basis, layout)
     if (speeds := np.array([channel.quantity == SPEED for channel in layout]) & ~np.isnan(readings[0])).any():
         weight[:, speeds], bias[speeds] = by_modes.fit(
             readings[:, speeds], by_modes.best(readings[:, speeds])[1]

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, sparse
 
-from vrflow.codec.basis import Basis
-from vrflow.codec.texture import decode_textures, encode_textures, join_textures
-from vrflow.data.dataset import Dataset, Run
+from vrflow.codec.basis import Basis, decode_basis, encode_bricks
+from vrflow.codec.bricks import coded
+from vrflow.codec.bricks.fitting import fit_bricks
+from vrflow.data.dataset import Dataset, Run, check_axes
 from vrflow.errors import InputError
 from vrflow.fields import Bools, Field, Floats, Grid, scored_fields
 from vrflow.protocol.layers import MAX_MODES
@@ -19,11 +20,6 @@ _EXTENSION_DAMPING = 0.05
 _MOST_NEW_MODES = 48
 _LEFT_OUT = 3e-4  # of the snapshots' size: modes are added until no more than this is left
 _VALUES_IN_CACHE = 4096
-
-
-def within(grid: Grid, x: Floats, y: Floats) -> Bools:
-    left, right, bottom, top = grid.extent
-    return (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
 
 
 class Regridder:
@@ -40,26 +36,25 @@ class Regridder:
                 raise InputError(
                     f"{dataset.path} has {field.name} in {units}, and the scene in {field.units}"
                 )
-        x, y = (points.ravel() for points in np.meshgrid(grid.x, grid.y))
-        cells, weights = dataset.grid.stencil(x, y)
+        check_axes(dataset, grid)
+        points = grid.centres(np.arange(grid.mask.size))
+        cells, weights = dataset.grid.stencil(*points.T)
         weights *= (
-            dataset.grid.mask.ravel()[cells] & (grid.mask.ravel() & within(dataset.grid, x, y))[:, None]
+            dataset.grid.mask.ravel()[cells] & (grid.mask.ravel() & dataset.grid.holds(points))[:, None]
         )
         if not (weights.sum(1) >= _LEAST_VALID).any():
-            spans = ("x {:g} to {:g} m and y {:g} to {:g} m".format(*g.extent) for g in (dataset.grid, grid))
             raise InputError(
-                "{} spans {}, and has no fluid in common with the scene, which spans {}".format(
-                    dataset.path, *spans
-                )
+                f"{dataset.path} spans {dataset.grid.span}, and has no fluid in common with the scene, "
+                f"which spans {grid.span}"
             )
         self._matrix = sparse.csr_array(
             (weights.ravel().astype(np.float32), cells.ravel(), np.arange(0, cells.size + 1, cells.shape[1])),
-            (len(x), dataset.grid.mask.size),
+            (len(points), dataset.grid.mask.size),
         )
         self._names, self._fields, self._shape = dataset.field_names, fields, grid.shape
 
     def __call__(self, run: Run, row: int) -> Floats:
-        """(fields, ny, nx)"""
+        """(fields, *shape)"""
         snapshot = dict(zip(self._names, run.read(slice(row, row + 1))[0], strict=True))
         texture = np.full((len(self._fields), *self._shape), np.nan, np.float32)
         for plane, field in zip(texture, self._fields, strict=True):
@@ -73,27 +68,30 @@ class Regridder:
 
 @dataclass(frozen=True, eq=False)
 class Extension:
-    blob: bytes  # of the basis with its new modes
-    modes: Floats  # the new ones (modes, fields, ny, nx), as stored
-    truth: Floats  # (snapshots, all modes)
-    measured: Bools  # (fields, ny, nx)
+    basis: Basis  # with the new modes last
+    truth: Floats  # (snapshots, modes)
+    measured: Bools  # (fields, *shape)
 
 
-def extend(basis: Basis, textures: Floats, estimates: Floats) -> Extension:
-    """`estimates` (snapshots, modes) are the model's, and stand in where `textures` have no value."""
+def extend(basis: Basis, amplitudes: Floats, textures: Floats, estimates: Floats) -> Extension:
+    """`estimates` (snapshots, modes) are the model's, and stand in where `textures` have no value.
+
+    `amplitudes` are the usual sizes of the old modes' coefficients.
+    """
     differences = textures - basis.expand(estimates)
     measured = np.isfinite(differences).mean(0) >= _LEAST_SEEN
     _fill_gaps(differences, measured)
-    old, flat = basis.modes.reshape(len(basis.modes), -1), differences.reshape(len(differences), -1)
     if (unmeasured := basis.mask & ~measured).any():
-        _continue(differences, basis.expand(_extrapolated(old, flat, measured)), measured, unmeasured)
-    within_old = np.linalg.lstsq(_overlaps(old, old), _overlaps(old, flat), rcond=1e-12)[0].T
-    flat -= within_old.astype(np.float32) @ old
+        _continue(
+            differences, basis.expand(_extrapolated(basis, differences, measured)), measured, unmeasured
+        )
+    remainders = basis.expand(-basis.project(differences))
+    remainders += differences
     allowed = _LEFT_OUT * float(np.linalg.norm(estimates, axis=1).mean())
-    blob, modes = _new_modes(differences, basis, allowed)
-    new = modes.reshape(len(modes), old.shape[1])
-    within_new = np.linalg.solve(_overlaps(new, new), _overlaps(new, flat)).T
-    return Extension(blob, modes, np.hstack([estimates + within_old, within_new]), measured)
+    extended = _with_new_modes(basis, amplitudes, remainders, allowed)
+    truth = extended.project(differences).astype(np.float64)
+    truth[:, : basis.shape[0]] += estimates
+    return Extension(extended, truth, measured)
 
 
 def _overlaps(a: Floats, b: Floats) -> Floats:
@@ -110,29 +108,29 @@ def _fill_gaps(differences: Floats, measured: Bools) -> None:
     for difference, valid in zip(differences, known, strict=True):
         if (gaps := measured & ~valid).any():
             total, weight = (
-                ndimage.gaussian_filter(values, (0, _GAP_REACH, _GAP_REACH))
+                ndimage.gaussian_filter(values, [0] + [_GAP_REACH] * (values.ndim - 1))
                 for values in ((difference - usual) * valid, valid.astype(np.float32))
             )
             difference[gaps] = (usual + total / (weight + 0.01))[gaps]
 
 
-def _extrapolated(modes: Floats, differences: Floats, measured: Bools) -> Floats:
-    """Coefficients that carry `differences` (n, values) beyond what was measured.
+def _extrapolated(basis: Basis, differences: Floats, measured: Bools) -> Floats:
+    """Coefficients that carry `differences` (n, fields, *shape) beyond what was measured.
 
     They count as far as those of the measured part's middle are borne out by its rim.
     """
+    damping = _EXTENSION_DAMPING * np.diag(basis.gram().diagonal())
 
-    def fitted(values: np.ndarray) -> Floats:
-        part = modes[:, values]
-        damped = _overlaps(part, part) + _EXTENSION_DAMPING * np.diag(np.einsum("mv,mv->m", modes, modes))
-        return np.linalg.solve(damped, _overlaps(part, differences[:, values])).T.astype(np.float32)
+    def fitted(part: Bools) -> Floats:
+        return np.linalg.solve(basis.gram(part) + damping, basis.overlaps(differences * part).T).T
 
     values, places = np.flatnonzero(measured), np.argwhere(measured)[:, 1:]
     outward = np.abs((places - places.mean(0)) / (places.std(0) + 1)).max(1).argsort(kind="stable")
-    middle, rim = (np.sort(values[part]) for part in np.array_split(outward, 2))
-    guess = fitted(middle) @ modes[:, rim]
+    rim = np.zeros_like(measured)
+    rim.flat[values[np.array_split(outward, 2)[1]]] = True
+    guess = basis.expand(fitted(measured & ~rim))[:, rim]
     share = np.vdot(guess, differences[:, rim]) / (np.vdot(guess, guess) + 1e-30)
-    return np.clip(share, 0, 1) * fitted(values)
+    return np.clip(share, 0, 1) * fitted(measured)
 
 
 def _continue(differences: Floats, smooth: Floats, measured: Bools, unmeasured: Bools) -> None:
@@ -146,17 +144,18 @@ def _continue(differences: Floats, smooth: Floats, measured: Bools, unmeasured: 
             planes[:, outside] += (planes[edge] - guesses[edge]) * np.exp(-distance[outside] / _FADE)
 
 
-def _new_modes(remainders: Floats, basis: Basis, allowed: float) -> tuple[bytes, Floats]:
+def _with_new_modes(basis: Basis, amplitudes: Floats, remainders: Floats, allowed: float) -> Basis:
     flat = remainders.reshape(len(remainders), -1)
     energies, mixes = (part[..., ::-1] for part in np.linalg.eigh(_overlaps(flat, flat) / flat.size))
     needed = int((np.cumsum(energies[::-1]) > allowed**2).sum())
-    count = min(needed, _MOST_NEW_MODES, MAX_MODES - len(basis.modes))
+    count = min(needed, _MOST_NEW_MODES, MAX_MODES - basis.shape[0])
     if not count:
-        return basis.blob, remainders[:0]
-    energies = energies[:count]
-    modes = np.tensordot(
-        (mixes[:, :count] / np.sqrt(energies * len(flat))).T.astype(np.float32), remainders, 1
-    )
-    steps = np.minimum(allowed * np.sqrt(12 / count / energies), 1.0)
-    blob = encode_textures(modes, np.repeat(steps, modes.shape[1]), basis.mask)
-    return join_textures(basis.blob, blob), decode_textures(blob)[0]
+        return basis
+    sizes = np.sqrt(energies[:count])
+    modes = np.tensordot((mixes[:, :count] / sizes / len(flat) ** 0.5).T.astype(np.float32), remainders, 1)
+    blob = basis.blob
+    if not blob.startswith(coded.MAGIC):  # a scene of 0.2.0 holds its modes whole
+        blob = encode_bricks(basis.modes, amplitudes, basis.mask, _LEFT_OUT * np.linalg.norm(amplitudes) / 3)
+    old = coded.unpack_bricks(blob)
+    new = fit_bricks([modes], sizes, basis.mask, old.tiling, allowed)
+    return decode_basis(coded.pack_bricks(coded.joined(old, new)))

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from vrflow.adaptation.correction import CorrectionFitter, Examples, quantity_units
 from vrflow.adaptation.ridge import Ridge, blocks_of
+from vrflow.codec.basis import Basis
 from vrflow.fields import Bools, Field, Floats, scored_fields
 from vrflow.models.adapted import Corrected
 
@@ -15,13 +16,15 @@ _MOST_VALUES = 1 << 13  # of each snapshot
 
 
 class Scorer:
-    """Mean absolute errors in SI units, over a fixed sample of the `cells` (fields, ny, nx) that count."""
+    """Mean absolute errors in SI units, over a fixed sample of the `cells` (fields, *shape) that count."""
 
-    def __init__(self, fields: list[Field], modes: list[Floats], cells: Bools) -> None:
+    def __init__(self, fields: list[Field], basis: Basis, cells: Bools) -> None:
         scored = scored_fields(fields)
-        values = np.flatnonzero(cells & np.isin(np.arange(len(fields)), scored)[:, None, None])
+        values = np.flatnonzero(
+            cells.reshape(len(fields), -1) & np.isin(np.arange(len(fields)), scored)[:, None]
+        )
         self._sample = np.sort(np.random.default_rng(0).permutation(values)[:_MOST_VALUES])
-        self._modes = np.concatenate([self.pick(part) for part in modes])
+        self._modes = basis.at_values(self._sample)
         self.units, self.scale = fields[scored[0]].units, fields[scored[0]].scale
 
     def pick(self, textures: Floats) -> Floats:

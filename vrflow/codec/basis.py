@@ -97,6 +97,11 @@ class Basis:
             found[same] = (rows @ self.mix[start : start + rank]).reshape(len(same), fields, modes)
         return np.ascontiguousarray(found.T).reshape(modes, fields, *cells.shape)
 
+    def at_values(self, values: NDArray[np.integer]) -> Singles:
+        """(modes, n) at indices into a flattened texture."""
+        fields, cells = np.divmod(values, self.mask.size)
+        return np.ascontiguousarray(self.at(cells)[:, fields, np.arange(len(values))])
+
     def expand(self, coefficients: Floats) -> Singles:
         """(..., modes) to (..., fields, *shape), in texture units."""
         given = np.asarray(coefficients, np.float32)

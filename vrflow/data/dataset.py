@@ -71,6 +71,13 @@ class Dataset:
         return velocity_in(self.units)
 
 
+def check_axes(dataset: Dataset, scene: Grid) -> None:
+    if dataset.grid.z is not None and scene.z is None:
+        raise InputError(f"{dataset.path} is 3-D, and the scene 2-D; cut it with vrflow import --plane")
+    if dataset.grid.z is None and scene.z is not None:
+        raise InputError(f"{dataset.path} is 2-D, and the scene 3-D, so it needs snapshots of the volume")
+
+
 @contextmanager
 def open_dataset(path: Path) -> Iterator[Dataset]:
     if not path.is_file():

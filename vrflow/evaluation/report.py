@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from vrflow.evaluation.summary import headline, tables
-from vrflow.fields import Floats
+from vrflow.fields import Floats, Grid, positions, scored_fields
 from vrflow.files import atomic_output
 from vrflow.pipeline.pipeline import Pipeline
 
@@ -69,6 +69,15 @@ def _plain(text: str) -> str:
 
 def _maps(truth: Floats, estimate: Floats, pipeline: Pipeline) -> Figure:
     grid, spec = pipeline.grid, pipeline.spec
+    sensors, where = positions(spec.layout, grid), ""
+    if grid.z is not None:  # a volume is shown where it is least well known
+        misses = np.nansum(np.abs(estimate - truth)[scored_fields(spec.fields)] * grid.mask, (0, 2, 3))
+        layer = int(misses.argmax())
+        sensors, where = (
+            sensors[abs(sensors[:, 2] - grid.z[layer]) <= grid.spacing[2]],
+            f" at z = {grid.z[layer]:.3g} m",
+        )
+        grid, truth, estimate = Grid(grid.x, grid.y, grid.mask[layer]), truth[:, layer], estimate[:, layer]
     left, right, bottom, top = grid.extent
     height = float(np.clip(3.1 * (top - bottom) / (right - left), 1, 4)) + 0.6
     figure = Figure((12, height * len(truth)), layout="constrained")
@@ -85,9 +94,9 @@ def _maps(truth: Floats, estimate: Floats, pipeline: Pipeline) -> Figure:
         for ax, (name, values, colours, least, most) in zip(axes, panels, strict=True):
             shown = np.where(grid.mask, values, np.nan)
             image = ax.imshow(shown, colours, vmin=least, vmax=most, origin="lower", extent=grid.extent)
-            ax.set(title=_plain(f"{field.name}, {name}"), xticks=[], yticks=[], facecolor="0.6")
+            ax.set(title=_plain(f"{field.name}, {name}{where}"), xticks=[], yticks=[], facecolor="0.6")
             figure.colorbar(image, label=_plain(field.units), shrink=0.8)
-        axes[1].plot([c.x for c in spec.layout], [c.y for c in spec.layout], "o", mfc="w", mec="k", ms=4)
+        axes[1].plot(*sensors.T[:2], "o", mfc="w", mec="k", ms=4)
     return figure
 
 

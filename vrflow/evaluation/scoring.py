@@ -17,7 +17,7 @@ from vrflow.training.prepare.probes import Log
 _EPISODE_WINDOWS = 5  # other sensors are lost or broken in each episode
 _FEWEST_SETTLING = 6  # estimates, which it takes to tell noise from a rig that differs
 _EPISODE_VALUES = 48 << 20
-_PART_VALUES = 1 << 18  # few enough to stay in a CPU's cache
+_PART_VALUES = 1 << 21  # few enough to stay in a CPU's cache
 
 
 @dataclass
@@ -41,21 +41,15 @@ class RunScorer:
         self, pipeline: Pipeline, cases: Sequence[Case], leads: Sequence[float], stride: int
     ) -> None:
         self._pipeline, self._cases, self._leads, self._stride = pipeline, cases, leads, stride
-        spec, device = pipeline.spec, pipeline.device
+        spec = pipeline.spec
         self._timing, self._layout, scored = spec.timing, spec.layout, scored_fields(spec.fields)
         # A scene's velocity is its first fields, so a slice picks them with no copy.
-        self._scored, self._device = slice(scored[0], scored[-1] + 1), device
-        self._solid = torch.from_numpy(np.flatnonzero(~pipeline.grid.mask)).to(device)
+        self._scored = slice(scored[0], scored[-1] + 1)
+        self._solid = torch.from_numpy(np.flatnonzero(~pipeline.grid.mask))
         self._count = len(scored) * int(pipeline.grid.mask.sum())
-        self._field = spec.fields[scored[0]]
-        self._modes = torch.from_numpy(pipeline.basis.modes[:, self._scored]).flatten(1).to(device)
+        self._values = len(spec.fields) * pipeline.grid.mask.size
         self._gain, self._zero = conversions(spec.layout)
         self._random = np.random.default_rng(0)
-
-    def _cells(self, fields: Floats) -> torch.Tensor:
-        """(n, values) less the offset, and zero in bodies as the modes are. `fields` is used up."""
-        cells = torch.from_numpy(fields[:, self._scored]).to(self._device).flatten(2)
-        return cells.sub_(self._field.offset).index_fill_(2, self._solid, 0).flatten(1)
 
     def score(self, run: Run, log: Log, advance: Callable[[float], None]) -> RunScores:
         timing, t = self._timing, run.t
@@ -63,10 +57,10 @@ class RunScorer:
         start = 0
         while start < len(t):
             stop = int(np.searchsorted(t, t[start] + _EPISODE_WINDOWS * timing.window))
-            stop = min(stop, start + max(1, _EPISODE_VALUES // self._modes.shape[1]))
+            stop = min(stop, start + max(1, _EPISODE_VALUES // self._values))
             shots = slice(-(-start // self._stride) * self._stride, stop, self._stride)
             if len(t[shots]):
-                truth = self._cells(run.read(shots))
+                truth = run.read(shots)
                 for case in self._cases:
                     self._episode(case, log, t[shots], truth, scores)
             advance(stop - start)
@@ -87,7 +81,7 @@ class RunScorer:
                 asked[int(rows[shot])].append((lead, shot))
         return asked
 
-    def _episode(self, case: Case, log: Log, shots: Floats, truth: torch.Tensor, scores: RunScores) -> None:
+    def _episode(self, case: Case, log: Log, shots: Floats, truth: Floats, scores: RunScores) -> None:
         pipeline, timing, (t, readings) = self._pipeline, self._timing, log
         asked = self._asked(t, shots, self._leads if case == CLEAN else (0.0,))
         if not (rows := sorted(asked)):
@@ -113,8 +107,9 @@ class RunScorer:
                 entry.outside.append(estimate.outside)
                 entry.distrusted.append(bool((estimate.health > Health.DEAD).any()))
         for lead, pairs in found.items():
-            indices = torch.tensor([index for index, _ in pairs], device=self._device)
-            self._measure(truth, indices, np.stack([a for _, a in pairs]), scores[case, lead])
+            step = max(1, _PART_VALUES // self._values)
+            for start in range(0, len(pairs), step):
+                self._measure(truth, pairs[start : start + step], scores[case, lead])
 
     def _answer(self, t: float) -> Floats:
         # Coefficients are expanded later, all at once, which is far quicker.
@@ -122,26 +117,15 @@ class RunScorer:
         assert answer is not None
         return answer
 
-    def _measure(self, truth: torch.Tensor, rows: torch.Tensor, answers: Floats, into: Scores) -> None:
-        on_basis = answers.ndim == 2  # then expanding and subtracting are one pass
-        given = (
-            torch.from_numpy(answers).to(truth)
-            if on_basis
-            else self._cells(self._pipeline.fields_of(answers))
-        )
-        absolute, square, missing = truth.new_zeros(3, len(rows), dtype=torch.float64)
-        width = max(1024, _PART_VALUES // len(rows)) if truth.is_cpu else truth.shape[1]
-        for start in range(0, truth.shape[1], width):
-            part = slice(start, start + width)
-            error = truth[:, part].index_select(0, rows)
-            if on_basis:
-                error.addmm_(given, self._modes[:, part], alpha=-self._field.scale)
-            else:
-                error.sub_(given[:, part])
-            if (sums := error.abs_().sum(1)).isnan().any():
-                missing += (lost := error.isnan()).sum(1)
-                sums = error.masked_fill_(lost, 0).sum(1)
-            absolute += sums
-            square += error.square_().sum(1)
-        into.absolute += (absolute / (self._count - missing)).tolist()
-        into.square += (square / (self._count - missing)).tolist()
+    def _measure(self, truth: Floats, answers: list[tuple[int, Floats]], into: Scores) -> None:
+        """`answers` are states, each with its row of `truth`."""
+        fields = self._pipeline.fields_of(np.stack([state for _, state in answers]))[:, self._scored]
+        for found, (row, _) in zip(fields, answers, strict=True):
+            found -= truth[row, self._scored]
+        errors = torch.from_numpy(fields).flatten(2).index_fill_(2, self._solid, 0).abs_()
+        counts = torch.full((len(errors),), self._count)
+        if (sums := errors.sum((1, 2))).isnan().any():
+            counts -= (lost := errors.isnan()).sum((1, 2))
+            sums = errors.masked_fill_(lost, 0).sum((1, 2))
+        into.absolute += (sums / counts).tolist()
+        into.square += (errors.square_().sum((1, 2)) / counts).tolist()

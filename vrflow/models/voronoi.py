@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vrflow.fields import SPEED, VELOCITY, Field, Grid, Layout, sensor_of_channel
+from vrflow.fields import SPEED, Field, Grid, Layout, sensor_of_channel, velocity_of
 
 
 def quantities_of(layout: Layout) -> list[str]:
@@ -47,7 +47,7 @@ class Probes:
 
     def __init__(self, fields: list[Field], quantities: list[str], device: torch.device) -> None:
         names = [field.name for field in fields]
-        self._velocity = sum(name in VELOCITY for name in names)  # these come first
+        self._velocity = len(velocity_of(fields))  # these come first
         self._columns = torch.tensor([[*names, SPEED].index(name) for name in quantities], device=device)
         self._scale, self._offset = torch.tensor([(f.scale, f.offset) for f in fields], device=device).T
 

@@ -13,7 +13,7 @@ from vrflow.data.flow_space import FlowSpace
 from vrflow.data.layout import check_layout, read_layout
 from vrflow.data.scene_file import load_scene
 from vrflow.errors import InputError
-from vrflow.fields import Channel, Floats, Grid
+from vrflow.fields import Floats, Grid, channel_at
 from vrflow.pipeline.estimate import Estimate, Fault
 from vrflow.pipeline.pipeline import Pipeline
 from vrflow.pipeline.time_units import StampLimit
@@ -38,7 +38,7 @@ class FlowState:
 class Estimator:
     """Readings in and the flow out, at once, on the calling thread. For one thread at a time.
 
-    `probes` are (x, y) in the scene's metres. The other options are those of `vrflow serve`.
+    `probes` are (x, y), or (x, y, z), in the scene's metres. The other options are those of `vrflow serve`.
     """
 
     def __init__(
@@ -112,7 +112,7 @@ class Estimator:
         return self._state(t, coefficients, float(error), estimate)
 
     def fields(self, state: FlowState) -> dict[str, Floats]:
-        """(ny, nx) for each field, on `grid`. It reads the whole basis, which takes far longer."""
+        """Each field on `grid`. It reads the whole basis, which takes far longer."""
         return dict(zip(self.units, self._pipeline.expand(state.coefficients), strict=True))
 
     def reset(self) -> None:
@@ -139,13 +139,16 @@ class Estimator:
 
 
 def _in_the_fluid(probes: ArrayLike, grid: Grid) -> Floats:
-    """(points, 2). A point that is elsewhere would read a plausible, wrong value."""
+    """(points, axes). A point that is elsewhere would read a plausible, wrong value."""
     try:
         points = np.asarray(probes, np.float64)
     except (TypeError, ValueError):
         points = np.empty(1)
-    if points.size and points.shape[1:] != (2,):
-        raise InputError("the probes must be a list of (x, y) pairs")
-    points = points.reshape(-1, 2)
-    check_layout(tuple(Channel(str(i), x, y, "") for i, (x, y) in enumerate(points.tolist())), grid, "probes")
+    axes = len(grid.axes)
+    if points.size and points.shape[1:] != (axes,):
+        raise InputError(
+            f"the probes must be a list of {'(x, y) pairs' if axes == 2 else '(x, y, z) triples'}"
+        )
+    points = points.reshape(-1, axes)
+    check_layout(tuple(channel_at(str(i), point, "") for i, point in enumerate(points)), grid, "probes")
     return points

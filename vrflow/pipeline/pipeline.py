@@ -207,7 +207,7 @@ class Pipeline:
         return np.full_like(self._engine.state(np.zeros(self.basis.shape[0], np.float32)), np.nan)
 
     def fields_of(self, states: Floats) -> Floats:
-        """(..., fields, ny, nx) in SI units, on `output_grid`. `states` is used up."""
+        """(..., fields, *shape) in SI units, on `output_grid`. `states` is used up."""
         return self._to_si(self._engine.expand(states))
 
     def fields_at(self, t: float) -> Floats | None:
@@ -224,11 +224,13 @@ class Pipeline:
             )
 
     def expand(self, coefficients: Floats) -> Floats:
-        """(..., modes) to (..., fields, ny, nx) in SI units."""
+        """(..., modes) to (..., fields, *shape) in SI units."""
         return self._to_si(self.basis.expand(coefficients))
 
     def _to_si(self, fields: Floats) -> Floats:
-        for index, field in enumerate(self.spec.fields):
-            fields[..., index, :, :] *= field.scale
-            fields[..., index, :, :] += field.offset
+        for values, field in zip(
+            np.moveaxis(fields, -1 - len(self.grid.axes), 0), self.spec.fields, strict=True
+        ):
+            values *= field.scale
+            values += field.offset
         return fields

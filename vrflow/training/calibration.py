@@ -17,8 +17,9 @@ from vrflow.pipeline.calibration import Calibration
 from vrflow.pipeline.error_bound import EVIDENCE, BoundFit, gather_evidence
 from vrflow.protocol.timeline import interpolate
 from vrflow.training.bound_fit import fit_bound
-from vrflow.training.prepare.reduction import Series, Textures, known_mean
+from vrflow.training.prepare.reduction import Series
 from vrflow.training.prepare.splits import Segment
+from vrflow.training.prepare.textures import Textures, known_mean
 from vrflow.training.prepare.windows import Windows, channel_spread
 
 FEWEST_TRUTHS = 6
@@ -87,7 +88,7 @@ class Validator:
             for _, block in segment.pieces(segment.lead_in, stride):
                 self._truth[done : done + len(block)] = textures(block)[:, self._sample]
                 done += len(block)
-        self._modes = torch.from_numpy(basis.modes).flatten(1)[:, sample].to(textures.device)
+        self._modes = torch.from_numpy(basis.at_values(sample)).to(textures.device)
         self._fluctuation = self._scale * float(
             (self._truth - known_mean(self._truth)).square_().nanmean().sqrt()
         )

@@ -47,6 +47,7 @@ class Recipe(Settings, frozen=True):
     sensors: str | Count | None = None  # a layout file beside the config, or how many to place
     rank: Annotated[int, Meta(gt=0, le=1024)] | None = None
     rounding: Positive = 0.3  # the stored basis's rounding error, as a share of its truncation error
+    basis_megabytes: Annotated[float, Meta(gt=0, le=256)] = 200.0  # the most that a client reads to expand it
     frames: Annotated[int, Meta(ge=2, le=64)] = 5
     frame_spacing: Positive | None = None
     memory: Annotated[int, Meta(ge=0, le=512)] | None = None  # spans, each half a frame spacing or more

@@ -19,6 +19,7 @@ from vrflow.data.layout import write_layout
 from vrflow.data.logs.options import current_options
 from vrflow.data.scene_file import ModelSpec, SceneFile, find_scene, load_scene
 from vrflow.errors import InputError
+from vrflow.fields import AXES
 from vrflow.files import atomic_output, check_output
 from vrflow.models.device import choose_device
 from vrflow.models.flow_model import MODAL, FlowModel, load_flow_model
@@ -76,6 +77,10 @@ def train(
     chosen, device_note = choose_device(device)
     deadline = started + 60 * (minutes or math.inf)
     with open_dataset(data) as opened:
+        if model != MODAL and opened.grid.z is not None:
+            raise InputError(
+                f"{data} is 3-D, and {model} draws only planes; leave out --model to train on it"
+            )
         recipe, settings, folder = _read_config(data, config)
         source = find_scene(add_to) if add_to else _sensor_source(sensors, recipe, folder)
         if not add_to and isinstance(source, Path):
@@ -126,11 +131,9 @@ def train(
 
 def _outline(prepared: PreparedData) -> ModelSpec:
     """All that a scene's models share."""
-    grid = prepared.dataset.grid
+    axes = dict(zip(AXES, (axis.tolist() for axis in prepared.dataset.grid.axes), strict=False))
     shared: dict[str, Any] = {"fields": prepared.fields, "layout": prepared.layout, "timing": prepared.timing}
-    return ModelSpec(
-        kind="", x=grid.x.tolist(), y=grid.y.tolist(), basis="basis", weights="", network={}, **shared
-    )
+    return ModelSpec(kind="", basis="basis", weights="", network={}, **axes, **shared)
 
 
 def forecaster_in(scene: SceneFile) -> ForecasterStart | None:

@@ -15,9 +15,10 @@ from vrflow.data.dataset import open_dataset
 from vrflow.data.scene_file import load_scene
 from vrflow.errors import InputError, TrainingError
 from vrflow.fields import Channel, Field, Grid
-from vrflow.training.prepare import prepared, reduction, splits
+from vrflow.training.prepare import modes, prepared, reduction, splits, textures
 from vrflow.training.prepare.placement import candidate_cells
 from vrflow.training.prepare.probes import make_probe
+from vrflow.training.recipe import Recipe
 from vrflow.training.trained import save_loadable
 
 T = np.arange(150) * 0.13
@@ -26,16 +27,14 @@ T = np.arange(150) * 0.13
 def test_projection_gives_least_squares_whatever_the_sizes_of_pieces_and_batches(tmp_path, monkeypatch):
     values, mask = 2 * X.size * Y.size, np.hypot(X - 0.4, Y[:, None] - 0.25) > 0.1
     monkeypatch.setattr(splits, "_PIECE_VALUES", 7 * values)
-    monkeypatch.setattr(reduction, "_BATCH_VALUES", 30 * values)
+    monkeypatch.setattr(textures, "_BATCH_VALUES", 30 * values)
     runs = {"a": (T, wave(T)), "b": (T[:45], wave(T[:45] + 30))}
     with open_dataset(write(tmp_path / "d.h5", runs, mask=mask)) as dataset:
         segments = [splits.whole(run) for run in dataset.runs]
-        fields, mean = reduction.survey(dataset, segments)
-        textures = reduction.Textures(fields, mask, torch.device("cpu"))
-        basis = reduction.fit_basis(dataset, segments, textures, mean, 3, 0.3, 10**6)
-        series = reduction.reduce_segments(
-            segments, textures, basis, lambda _, rows, piece: piece[:, :, 0, 0]
-        )
+        fields, *_ = found = textures.survey(dataset, segments)
+        flatten = textures.Textures(fields, mask, torch.device("cpu"))
+        basis = decode_basis(modes.fit_basis(dataset, segments, flatten, found, Recipe(rank=3), 10**6))
+        series = reduction.reduce_segments(segments, fields, basis, lambda _, rows, piece: piece[:, :, 0, 0])
         snapshots = np.concatenate([run.read(slice(None)) for run in dataset.runs])
     flat = (snapshots * mask / fields[0].scale).reshape(-1, values).astype(float)
     wanted, left = np.linalg.lstsq(basis.modes.reshape(3, -1).T, flat.T, rcond=None)[:2]
@@ -60,7 +59,7 @@ def test_beside_a_wall_a_scalar_probe_reads_the_fluid_and_a_velocity_probe_slows
 def test_minutes_thin_the_snapshots_only_where_time_is_short(
     tmp_path, monkeypatch, seconds_each, least, most
 ):
-    monkeypatch.setattr(prepared, "_seconds_each", lambda *_: seconds_each)
+    monkeypatch.setattr(prepared, "_seconds_each", lambda *_: (seconds_each, 0.0))
     t = np.arange(5000) * 0.13
     data = write(tmp_path / "d.h5", {"a": (t, wave(t))})
     config = quick_config(tmp_path, "forecaster_steps = 2")
@@ -100,8 +99,7 @@ def test_memory_stays_flat_while_a_gigabyte_of_snapshots_is_projected(tmp_path):
             sizes.append(psutil.Process().memory_info().rss)
             return probe(*piece)
 
-        textures = reduction.Textures(spec.fields, basis.mask, torch.device("cpu"))
-        reduction.reduce_segments([splits.whole(dataset.runs[0])], textures, basis, watched)
+        reduction.reduce_segments([splits.whole(dataset.runs[0])], spec.fields, basis, watched)
     assert sizes[-1] - sizes[len(sizes) // 4] < 200e6
 
 

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -38,7 +39,9 @@ def command(
     missing: options.Missing = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option(metavar="X0,Y0,X1,Y1", help="Place no sensor in this box, in metres. Repeatable."),
+        typer.Option(
+            metavar="X0,Y0[,Z0],X1,Y1[,Z1]", help="Place no sensor in this box, in metres. Repeatable."
+        ),
     ] = None,
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
@@ -73,9 +76,8 @@ def command(
     print("To see it:", *(f'"{word}"' if " " in str(word) else word for word in words))
 
 
-def _box(text: str) -> tuple[float, float, float, float]:
-    try:
-        x0, y0, x1, y1 = map(float, text.split(","))
-    except ValueError:
-        raise InputError(f"--exclude takes four numbers such as 0,0,0.1,0.05, not {text!r}") from None
-    return x0, y0, x1, y1
+def _box(text: str) -> tuple[float, ...]:
+    with suppress(ValueError):
+        if len(box := tuple(map(float, text.split(",")))) in (4, 6):
+            return box
+    raise InputError(f"--exclude takes four numbers such as 0,0,0.1,0.05, or six with z, not {text!r}")

@@ -43,19 +43,24 @@ class Tiling:
         if any(beyond for _, beyond in overhang):
             textures = np.pad(textures, [(0, 0), (0, 0), *overhang])
         lengths = [length for pair in zip(self.counts, self.sides, strict=True) for length in pair]
-        split = textures.reshape(*textures.shape[:2], *lengths)
-        return split.transpose(self._order).reshape(
-            self.bricks, len(textures), textures.shape[1] * self.cells
-        )
+        split = _in_lines(textures.reshape(*textures.shape[:2], *lengths))
+        bricks = np.ascontiguousarray(split.transpose(self._order)).view(textures.dtype)
+        return bricks.reshape(self.bricks, len(textures), textures.shape[1] * self.cells)
 
     def join(self, bricks: np.ndarray) -> np.ndarray:
         """The inverse of `cut`."""
         count, fields = bricks.shape[1], bricks.shape[2] // self.cells
-        split = bricks.reshape(*self.counts, count, fields, *self.sides).transpose(np.argsort(self._order))
-        whole = split.reshape(count, fields, *np.multiply(self.counts, self.sides))
+        split = _in_lines(bricks.reshape(*self.counts, count, fields, *self.sides))
+        whole = np.ascontiguousarray(split.transpose(np.argsort(self._order))).view(bricks.dtype)
+        whole = whole.reshape(count, fields, *np.multiply(self.counts, self.sides))
         return np.ascontiguousarray(whole[tuple(map(slice, (count, fields, *self.shape)))])
 
     @property
     def _order(self) -> list[int]:
         end = 2 + 2 * len(self.shape)
         return [*range(2, end, 2), 0, 1, *range(3, end, 2)]
+
+
+def _in_lines(values: np.ndarray) -> np.ndarray:
+    """With the last axis as one item, which numpy copies far quicker than a few numbers at a time."""
+    return np.ascontiguousarray(values).view(f"V{values.shape[-1] * values.itemsize}")

@@ -3,6 +3,7 @@
 import logging
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from vrflow.data.dataset import Dataset, open_dataset
 from vrflow.data.layout import check_layout
 from vrflow.data.logs.channels import Readings
 from vrflow.errors import InputError
-from vrflow.fields import SPEED, VELOCITY, Floats, Layout, Sampler, conversions, stamped_late
+from vrflow.fields import SPEED, Floats, Layout, Sampler, conversions, stamped_late
 from vrflow.progress import progress
 
 
@@ -19,7 +20,7 @@ class VirtualSensors:
 
     def __init__(self, dataset: Dataset, layout: Layout, advice: str) -> None:
         names = dataset.field_names
-        velocity = np.isin(names, VELOCITY)
+        velocity = np.isin(names, dataset.velocity)
         readable = names + [SPEED] * bool(velocity.any())
         for channel in layout:
             if channel.quantity not in readable:
@@ -27,14 +28,14 @@ class VirtualSensors:
                     f"the channel {channel.name} reads {channel.quantity!r}, but {dataset.path} gives only "
                     f"{', '.join(readable)}; {advice}"
                 )
-        self._sampler, self._solid = Sampler(dataset.grid, names, layout), np.nonzero(~dataset.grid.mask)
+        self._sampler = Sampler(dataset.grid, names, layout, dataset.velocity)
+        self._solid: tuple[Any, ...] = (..., *np.nonzero(~dataset.grid.mask))
         # The flow stops at a wall, but a scalar has no value behind it, so the fluid cells alone count.
         self._in_solid = np.where(velocity, 0, np.nan)[:, None]
 
     def __call__(self, snapshots: Floats) -> Floats:
-        """(n, fields, ny, nx), which it writes over, to (n, channels) in SI units with NaN where missing."""
-        rows, columns = self._solid
-        snapshots[..., rows, columns] = self._in_solid
+        """(n, fields, *shape), which it writes over, to (n, channels) in SI units with NaN where missing."""
+        snapshots[self._solid] = self._in_solid
         with np.errstate(invalid="ignore"):
             readings = self._sampler(snapshots)
         if not np.isfinite(readings).all() and (infinite := np.isinf(snapshots)).any():

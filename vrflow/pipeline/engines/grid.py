@@ -49,7 +49,10 @@ def check_abilities(spec: ModelSpec, layout: Layout, resolution: int) -> None:
 
 def is_moved(trained: Layout, layout: Layout) -> bool:
     """Names, gains and offsets are nothing to a network."""
-    return [(c.x, c.y, c.quantity) for c in trained] != [(c.x, c.y, c.quantity) for c in layout]
+    axes = len(trained[0].position)  # on a plane, a z says nothing
+    return [(c.position[:axes], c.quantity) for c in trained] != [
+        (c.position[:axes], c.quantity) for c in layout
+    ]
 
 
 def moved_calibration(calibration: Calibration, trained: Layout, layout: Layout) -> Calibration:

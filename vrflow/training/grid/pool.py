@@ -17,8 +17,9 @@ from vrflow.models.grid_model import GridModel
 from vrflow.models.voronoi import Sensors, centres
 from vrflow.pipeline.engines.frame_cache import LARGEST_SHIFT
 from vrflow.training.prepare.probes import make_probe
-from vrflow.training.prepare.reduction import Probe, Textures, reduce_segments
+from vrflow.training.prepare.reduction import Probe, reduce_segments
 from vrflow.training.prepare.splits import Segment, excerpts, snapshots_in, split_dataset
+from vrflow.training.prepare.textures import Textures
 from vrflow.training.prepare.windows import Windows
 
 _POOL_BYTES = {"cpu": 1 << 30, "cuda": 4 << 30}
@@ -41,7 +42,7 @@ class Pool(Windows):
         self, segments: list[Segment], spec: ModelSpec, basis: Basis, probe: Probe, on: Textures
     ) -> None:
         count, filled = snapshots_in(segments), 0
-        self.snapshots = torch.empty((count, *basis.modes.shape[1:]), dtype=torch.float16, device=on.device)
+        self.snapshots = torch.empty((count, *basis.shape[1:]), dtype=torch.float16, device=on.device)
 
         def keep(segment: Segment, rows: slice, block: Floats) -> Floats:
             nonlocal filled
@@ -49,7 +50,7 @@ class Pool(Windows):
             filled += len(block)
             return probe(segment, rows, block)
 
-        series = reduce_segments(segments, on, basis, keep)
+        series = reduce_segments(segments, on.fields, basis, keep).to(on.device)
         super().__init__(series, spec.timing, spec.layout, [segment.lead_in for segment in segments])
         self.segments, self.fluid = segments, torch.from_numpy(basis.mask).to(on.device)
         self._cells = self.fluid.flatten().nonzero()[:, 0]
@@ -113,8 +114,8 @@ def fill_pools(
 ) -> Pools:
     """`dataset` is on the grid of `spec`. Fewer snapshots are read if that would take over `seconds`."""
     values = min(_POOL_BYTES[device.type] / 2, seconds * _VALUES_READ_A_SECOND[device.type])
-    count = int(max(values, min(_FEWEST_POOLED * basis.modes[0].size, _POOL_BYTES["cpu"] / 2)))
-    count = max(count // basis.modes[0].size, 40)
+    count = int(max(values, min(_FEWEST_POOLED * math.prod(basis.shape[1:]), _POOL_BYTES["cpu"] / 2)))
+    count = max(count // math.prod(basis.shape[1:]), 40)
     textures, probe = (
         Textures(spec.fields, basis.mask, device),
         make_probe(dataset, spec.layout, logs),

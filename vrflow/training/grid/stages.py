@@ -74,7 +74,7 @@ def train_grid(
     field["modes"] = [min(sizes.modes[0], len(spec.y) // 2), min(sizes.modes[1], len(spec.x) // 2)]
     field["time_modes"] = min(sizes.time_modes, spec.timing.frames)
     arguments: dict[str, Any] = {
-        "modes": len(pools.basis.modes),
+        "modes": pools.basis.shape[0],
         "field": field,
         "forecaster": start_from[0] if start_from else msgspec.to_builtins(recipe.forecaster),
         "movable": spec.kind != MLP and not pools.logged,

@@ -10,7 +10,8 @@ from vrflow.models.modal import Reconstructor
 from vrflow.training.fit import Outcome, Schedule, fit
 from vrflow.training.forecaster import History
 from vrflow.training.loss import FieldError, scale_outputs, validation_batch
-from vrflow.training.prepare.reduction import Series, known_mean
+from vrflow.training.prepare.reduction import Series
+from vrflow.training.prepare.textures import known_mean
 from vrflow.training.prepare.windows import Windows
 
 _MOST_SCALED_VALUES = 16 << 20

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 import msgspec
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,7 +14,7 @@ from vrflow.codec.basis import Basis
 from vrflow.data.dataset import Dataset
 from vrflow.data.scene_file import Timing
 from vrflow.errors import TrainingError
-from vrflow.fields import VELOCITY, Grid
+from vrflow.fields import Floats, Grid
 from vrflow.models.flow_model import FlowModel
 from vrflow.models.weights import load_weights, pack_weights
 from vrflow.training.calibration import Validator, fit_expected_readings
@@ -48,7 +49,7 @@ def train_modal(
     recipe = size_networks(recipe, min(len(training), _ROWS_A_SNAPSHOT * int(training.series.measured.sum())))
     assert recipe.steps and recipe.forecaster_steps and recipe.batch
     sizes = msgspec.to_builtins({"reconstructor": recipe.reconstructor, "forecaster": recipe.forecaster})
-    sizes["modes"] = len(prepared.basis.modes)
+    sizes["modes"] = prepared.basis.shape[0]
     torch.manual_seed(recipe.seed)
     model = FlowModel(prepared.timing, len(prepared.layout), **sizes).to(device)
 
@@ -130,19 +131,21 @@ def _with_linear_map(model: FlowModel, prepared: PreparedData, keep_horizon: boo
     return timing, ridge
 
 
-def curl(fields: Tensor, grid: Grid) -> Tensor:
-    """(n, fields, ny, nx) that start with u and v, to the vorticity (n, ny, nx)."""
-    along_x = torch.gradient(fields[:, 1], spacing=float(grid.x[1] - grid.x[0]), dim=2)[0]
-    return along_x - torch.gradient(fields[:, 0], spacing=float(grid.y[1] - grid.y[0]), dim=1)[0]
+def curl(fields: Floats, grid: Grid) -> Floats:
+    """(n, fields, *shape) that start with the velocity, to the vorticity's components (n, 1 or 3, *shape)."""
+
+    def slope(component: int, axis: int) -> Floats:
+        return np.asarray(np.gradient(fields[:, component], grid.spacing[axis], axis=-1 - axis))
+
+    planes = [(0, 1)] if grid.z is None else [(1, 2), (2, 0), (0, 1)]
+    return np.stack([slope(second, first) - slope(first, second) for first, second in planes], 1)
 
 
 def vorticity_metric(dataset: Dataset, basis: Basis, coefficients: Tensor, weight: float) -> Tensor | None:
     """Turns coefficient errors into field errors that count for more where the vorticity is strong."""
-    if not weight or dataset.field_names[:2] != list(VELOCITY[:2]):
+    if not weight or len(dataset.velocity) < len(dataset.grid.axes):
         return None
-    modes = torch.from_numpy(basis.modes).to(coefficients.device)
-    curls = curl(modes, dataset.grid)
-    strength = torch.tensordot(coefficients.square().mean(0), curls.square(), 1).sqrt()
-    weights = (1 + weight * strength / strength.mean()) / (1 + weight)
-    gram = (modes * weights).flatten(1) @ modes.flatten(1).T / modes[0].numel()
-    return torch.linalg.cholesky(gram.double()).float()
+    modes = map(basis.expand, np.diag(coefficients.square().mean(0).sqrt().cpu().numpy())[:, None])
+    strength = np.sqrt(sum(np.square(curl(mode, dataset.grid)[0]).sum(0) for mode in modes))
+    gram = basis.gram((1 + weight * strength / strength.mean()) / (1 + weight)) / math.prod(basis.shape[1:])
+    return torch.linalg.cholesky(torch.from_numpy(gram)).to(coefficients)

@@ -17,7 +17,8 @@ from vrflow.data.scene_file import Timing
 from vrflow.fields import Floats
 from vrflow.pipeline.ring import ReadingRing
 from vrflow.training.prepare.probes import Log, usual_step
-from vrflow.training.prepare.reduction import Series, known_mean
+from vrflow.training.prepare.reduction import Series
+from vrflow.training.prepare.textures import known_mean
 
 _ROWS_A_PERIOD, _SPANS_A_PERIOD = 24, 6
 _FEWEST_FOR_A_CUBIC = 4  # snapshots to a period

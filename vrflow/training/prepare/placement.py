@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import torch
 from scipy import ndimage
 
 from vrflow.codec.basis import Basis
 from vrflow.errors import InputError
-from vrflow.fields import Bools, Channel, Field, Floats, Grid, Layout, scored_fields
-from vrflow.training.prepare.reduction import known_mean
+from vrflow.fields import AXES, Bools, Field, Floats, Grid, Layout, channel_at, scored_fields
 
-Box = tuple[float, float, float, float]  # two opposite corners: x, y, x, y in metres
+Box = Sequence[float]  # two opposite corners in metres, one after the other. With no z, it has every z.
 
 MOST_SENSORS = 512
 _MODES = 64
@@ -25,34 +23,34 @@ def place_sensors(
     grid: Grid,
     fields: list[Field],
     basis: Basis,
-    snapshots: Floats,
+    swings: Iterable[Floats],
     cells: np.ndarray,
 ) -> Layout:
     """One by one, take the point whose readings most reduce the expected error of the whole field.
 
-    `snapshots` (n, fields, ny, nx) are in texture units, and `cells` are the `candidate_cells`.
+    `swings` are blocks (n, values) of textures less their mean, and `cells` are the `candidate_cells`.
     """
-    read, flat = scored_fields(fields), snapshots.reshape(len(snapshots), -1)
-    modes = basis.modes[:_MODES].reshape(-1, flat.shape[1])
-    flat = (torch.from_numpy(flat) - known_mean(torch.from_numpy(flat))).nan_to_num_().numpy()
-    coefficients = flat @ modes.T / flat.shape[1]
-    belief = coefficients.T.astype(np.float64) @ coefficients / len(flat)
+    read = scored_fields(fields)
     places = np.array(read)[:, None] * grid.mask.size + cells
-    sees = modes.T[places]
-    unexplained = np.square(flat.T[places] - sees @ coefficients.T).mean(2)
+    parts = [
+        (basis.project(part.reshape(-1, *basis.shape[1:]))[:, :_MODES], part[:, places]) for part in swings
+    ]
+    coefficients, seen = map(np.concatenate, zip(*parts, strict=True))
+    belief = coefficients.T.astype(np.float64) @ coefficients / len(seen)
+    sees = np.moveaxis(basis.at(cells)[:_MODES, read], 0, -1)
+    unexplained = np.square(np.moveaxis(seen, 0, -1) - sees @ coefficients.T).mean(2)
     chosen = _most_telling(
         count, sees.astype(np.float64), belief, unexplained + _SENSOR_NOISE**2 * np.trace(belief)
     )
-    rows, columns = np.unravel_index(cells[chosen], grid.shape)
     return tuple(
-        Channel(f"p{number:02d}_{name}", float(grid.x[column]), float(grid.y[row]), name)
-        for number, (row, column) in enumerate(zip(rows, columns, strict=True), 1)
+        channel_at(f"p{number:02d}_{name}", position, name)
+        for number, position in enumerate(grid.centres(cells[chosen]), 1)
         for name in (fields[index].name for index in read)
     )
 
 
 def _most_telling(count: int, sees: Floats, belief: Floats, noise: Floats) -> list[int]:
-    """A Kalman filter's greedy choice among points of one or two channels.
+    """A Kalman filter's greedy choice among points of a few channels each.
 
     `sees` is (channels, points, modes), `belief` the modes' covariance and `noise` (channels, points).
     """
@@ -62,11 +60,7 @@ def _most_telling(count: int, sees: Floats, belief: Floats, noise: Floats) -> li
     worth = np.einsum("apm,bpm->abp", linked, linked)
     chosen: list[int] = []
     for _ in range(count):
-        if len(sees) == 1:
-            benefit = worth[0, 0] / spread[0, 0]
-        else:  # the trace of inverse(spread) @ worth
-            (a, b), (_, d) = spread
-            benefit = (d * worth[0, 0] - 2 * b * worth[0, 1] + a * worth[1, 1]) / (a * d - b * b)
+        benefit = _trace_of_quotient(worth, spread)
         benefit[chosen] = -1
         chosen.append(best := int(benefit.argmax()))
         # Each channel takes a term of rank one from the belief, and so from both tables.
@@ -79,6 +73,16 @@ def _most_telling(count: int, sees: Floats, belief: Floats, noise: Floats) -> li
     return chosen
 
 
+def _trace_of_quotient(above: Floats, below: Floats) -> Floats:
+    """Of `inverse(below) @ above`, both (n, n, points). LAPACK would take far longer on so many so small."""
+    both = np.concatenate([below, above], 1)
+    for row in range(len(both)):
+        pivot = both[row] / both[row, row]
+        both -= both[:, row, None] * pivot
+        both[row] = pivot
+    return np.trace(both[:, len(both) :])
+
+
 def check_count(count: int) -> None:
     if not 1 <= count <= MOST_SENSORS:
         raise InputError(f"cannot place {count} sensors: the count must be from 1 to {MOST_SENSORS}")
@@ -88,7 +92,7 @@ def candidate_cells(
     count: int, grid: Grid, fields: list[Field], blocks: Iterable[Floats], excluded: Sequence[Box] = ()
 ) -> np.ndarray:
     """The flat indices of the cells that may take a sensor. `blocks` hold snapshots."""
-    free = ndimage.binary_erosion(grid.mask, np.ones((3, 3)))
+    free = ndimage.binary_erosion(grid.mask, np.ones([3] * grid.mask.ndim))
     for box in excluded:
         free &= ~_covered(box, grid)
     known = np.zeros(grid.shape)
@@ -107,15 +111,17 @@ def candidate_cells(
 
 
 def _covered(box: Box, grid: Grid) -> Bools:
-    x0, y0, x1, y1 = box
-    across = (grid.x >= min(x0, x1)) & (grid.x <= max(x0, x1))
-    covered = np.outer((grid.y >= min(y0, y1)) & (grid.y <= max(y0, y1)), across)
+    words = ",".join(f"{each:g}" for each in box)
+    if len(box) not in (4, 2 * len(grid.axes)):
+        raise InputError(f"--exclude {words} has {len(box)} numbers; {_extent(grid)}")
+    covered = np.ones(grid.shape, bool)
+    for index, (axis, ends) in enumerate(zip(grid.axes, np.reshape(box, (2, -1)).T, strict=False)):
+        covered &= ((axis >= ends.min()) & (axis <= ends.max())).reshape(-1, *[1] * index)
     if not covered.any():
-        raise InputError(f"--exclude {x0:g},{y0:g},{x1:g},{y1:g} covers no cell; {_extent(grid)}")
+        raise InputError(f"--exclude {words} covers no cell; {_extent(grid)}")
     return covered
 
 
 def _extent(grid: Grid) -> str:
-    return "a box is X0,Y0,X1,Y1 in metres, and the grid spans x {:g} to {:g} and y {:g} to {:g}".format(
-        *grid.extent
-    )
+    corners = ",".join(f"{name.upper()}{end}" for end in (0, 1) for name in AXES[: len(grid.axes)])
+    return f"a box is {corners} in metres, and the grid spans {grid.span}"

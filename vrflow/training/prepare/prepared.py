@@ -15,32 +15,33 @@ from vrflow.data.dataset import Dataset
 from vrflow.data.layout import check_layout, read_layout
 from vrflow.data.scene_file import Timing, check_delays
 from vrflow.errors import InputError
-from vrflow.fields import Field, Layout
+from vrflow.fields import Field, Layout, on_axes_of
 from vrflow.training.prepare import checks
 from vrflow.training.prepare.between import Filler
 from vrflow.training.prepare.defaults import choose_timing
+from vrflow.training.prepare.modes import LARGEST_RANK, fit_basis
 from vrflow.training.prepare.placement import Box, candidate_cells, place_sensors
 from vrflow.training.prepare.probes import Log, logged_probe, make_probe, read_logs, usual_step
-from vrflow.training.prepare.reduction import (
-    Series,
-    Textures,
-    fit_basis,
-    largest_rank,
-    reduce_segments,
-    survey,
+from vrflow.training.prepare.reduction import Series, reduce_segments, with_ranges
+from vrflow.training.prepare.splits import (
+    Segment,
+    excerpts,
+    snapshots_in,
+    split_dataset,
     thinned,
-    with_ranges,
+    with_lead_in,
 )
-from vrflow.training.prepare.splits import Segment, excerpts, snapshots_in, split_dataset, with_lead_in
+from vrflow.training.prepare.textures import Textures, survey
 from vrflow.training.prepare.windows import Windows
 from vrflow.training.recipe import Recipe
 from vrflow.training.workspace import Workspace
 
-_PLACEMENT_VALUES = 32 << 20
+_PLACEMENT_VALUES, _FEWEST_PLACED_BY = 32 << 20, 160  # the second in snapshots
 _BASIS_SHARE, _PROJECTION_SHARE = 0.2, 0.3  # of the time that is left when each starts
+_PROJECTION_COST = 128  # bricks and the passes beside them take as long as a product with so many modes
 _FEWEST_PROJECTED = 1200
 _THINNED_REACH = 100  # snapshots, for a window and a horizon that are yet to be chosen
-_TIMED_SNAPSHOTS = 64
+_TIMED_SNAPSHOTS, _TIMED_VALUES = 64, 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +73,11 @@ def prepare_data(
     if isinstance(sensors, Path):
         layout = read_layout(sensors)
         check_layout(layout, dataset.grid, sensors, logged=bool(logs))
+        layout = on_axes_of(layout, dataset.grid)
     elif logs:
         raise InputError("--log needs a layout file for --sensors, which says what its columns are")
     checks.check_times(dataset, training, recipe)
-    fields, mean = survey(dataset, training)
+    fields, mean, _ = surveyed = survey(dataset, training)
     textures = Textures(fields, dataset.grid.mask, device)
     recorded = read_logs(dataset, layout, logs) if logs else {}
     probe = logged_probe(dataset, recorded) if logs else make_probe(dataset, layout, ()) if layout else None
@@ -87,23 +89,23 @@ def prepare_data(
     checks.check_change(dataset, training)
     checks.check_validation(dataset, validation, probe)
 
-    rank = recipe.rank or largest_rank(mean.size)
-    seconds_each = _seconds_each(training, textures, rank) if deadline < math.inf else None
+    reading, product = _seconds_each(training, textures) if deadline < math.inf else (0.0, 0.0)
 
-    def affordable(share: float) -> int:
-        if seconds_each is None:
-            return sys.maxsize
-        return int(share * (deadline - time.perf_counter()) / seconds_each)
+    def affordable(share: float, modes: float) -> int:
+        each = reading + modes * product
+        return int(share * (deadline - time.perf_counter()) / each) if each else sys.maxsize
 
     def basis_blob() -> bytes:
-        count = affordable(_BASIS_SHARE / 2)  # a pass takes two products for each snapshot
-        return fit_basis(dataset, training, textures, mean, recipe.rank, recipe.rounding, count).blob
+        count = affordable(
+            _BASIS_SHARE, 2 * (recipe.rank or LARGEST_RANK)
+        )  # a pass takes two products for each snapshot
+        return fit_basis(dataset, training, textures, surveyed, recipe, count)
 
     basis = decode_basis(workspace.kept("basis", basis_blob))
     if isinstance(sensors, int):
-        blocks = thinned(training, for_placement)
-        snapshots = torch.cat([textures(block).view(block.shape) for block in blocks])
-        layout = place_sensors(sensors, dataset.grid, fields, basis, snapshots.cpu().numpy(), cells)
+        blocks, centre = thinned(training, max(for_placement, _FEWEST_PLACED_BY)), textures(mean[None])
+        swings = ((batch - centre).nan_to_num_().cpu().numpy() for batch in textures.batches(blocks))
+        layout = place_sensors(sensors, dataset.grid, fields, basis, swings, cells)
     read = probe or make_probe(dataset, layout, logs)
     longest = max((segment.t for segment in training), key=len)
     reach = max(
@@ -113,10 +115,10 @@ def prepare_data(
 
     def affordable_count() -> bytes:
         share = snapshots_in(training) / snapshots_in(training + validation)
-        return b"%d" % max(_FEWEST_PROJECTED, affordable(_PROJECTION_SHARE * share))
+        return b"%d" % max(_FEWEST_PROJECTED, affordable(_PROJECTION_SHARE * share, _PROJECTION_COST))
 
     def projected(name: str, segments: list[Segment]) -> Series:
-        tensors = workspace.kept_tensors(name, lambda: vars(reduce_segments(segments, textures, basis, read)))
+        tensors = workspace.kept_tensors(name, lambda: vars(reduce_segments(segments, fields, basis, read)))
         return Series(**tensors).to(device)
 
     def logs_of(segments: list[Segment]) -> list[Log]:
@@ -147,16 +149,16 @@ def prepare_data(
     )
 
 
-def _seconds_each(segments: list[Segment], textures: Textures, rank: int) -> float:
-    """How long this machine takes to read one snapshot and project it."""
-    seconds, count = 0.0, 0
-    started, modes = time.perf_counter(), None
+def _seconds_each(segments: list[Segment], textures: Textures) -> tuple[float, float]:
+    """How long this machine takes to read one snapshot, and to multiply it by one mode of many."""
+    reading, product, count, started = 0.0, 0.0, 0, time.perf_counter()
     for batch in textures.batches(thinned(segments, _TIMED_SNAPSHOTS)):
-        seconds += time.perf_counter() - started
-        if modes is None:
-            modes = batch.new_ones(batch.shape[1], rank)
-            float((batch[:2] @ modes).sum())  # the first product loads kernels
+        reading += time.perf_counter() - started
+        part = batch[:, :_TIMED_VALUES]
+        modes = batch.new_ones(part.shape[1], LARGEST_RANK)
+        float((part[:2] @ modes).sum())  # the first product loads kernels
         started = time.perf_counter()
-        float((batch @ modes).sum())
-        count += len(batch)
-    return (seconds + time.perf_counter() - started) / count
+        float((part @ modes).sum())
+        product += (time.perf_counter() - started) * batch.shape[1] / modes.numel()
+        count, started = count + len(batch), time.perf_counter()
+    return reading / count, product / count

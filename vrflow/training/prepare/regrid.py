@@ -1,35 +1,58 @@
 """Reading a dataset on another grid. Textures need evenly spaced cells, which a dataset need not have."""
 
 import dataclasses
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from vrflow.data.dataset import Dataset, Run
+from vrflow.data.dataset import Dataset, Run, check_axes
 from vrflow.data.scene_file import ModelSpec
 from vrflow.errors import InputError
-from vrflow.fields import Floats, Grid
+from vrflow.fields import AXES, Floats, Grid
 
-_MOST_REFINEMENT = 2
+_MOST_REFINEMENT = 4  # times the cells
+
+
+class _Resampler:
+    """Linear interpolation among the fluid cells, one axis at a time."""
+
+    def __init__(self, old: Grid, axes: Sequence[Floats]) -> None:
+        self._mask, self._steps = old.mask, []
+        for centres, points in zip(old.axes[::-1], axes[::-1], strict=True):
+            position = np.interp(points, centres, np.arange(len(centres)))
+            # On a centre both neighbours are that cell, so that one with no weight cannot pass its NaN on.
+            ends = np.floor(position + 1e-9), np.ceil(position - 1e-9)
+            self._steps.append((*(end.astype(np.intp) for end in ends), (position % 1).astype(np.float32)))
+        self.fluid = self._spread(old.mask.astype(np.float32), self._steps)
+
+    def __call__(self, read: Callable[[slice], Floats], slab: slice) -> Floats:
+        """`read` gives a slab of the old grid."""
+        below, above, share = (each[slab] for each in self._steps[0])
+        needed = slice(below[0], above[-1] + 1)
+        steps = [(below - below[0], above - below[0], share), *self._steps[1:]]
+        values = self._spread(np.where(self._mask[needed], read(needed), np.float32(0)), steps)
+        return values / np.maximum(self.fluid[slab], np.float32(1e-12))
+
+    @staticmethod
+    def _spread(values: Floats, steps: Sequence[tuple[np.ndarray, ...]]) -> Floats:
+        for axis, (below, above, share) in enumerate(steps, -len(steps)):
+            lower = values.take(below, axis)
+            values = lower + share.reshape(-1, *[1] * (-1 - axis)) * (values.take(above, axis) - lower)
+        return values
 
 
 @dataclass(frozen=True, eq=False)
 class _ResampledRun(Run):
-    cells: np.ndarray  # (ny, nx, 4)
-    weights: Floats
+    resample: _Resampler
 
-    def read(self, rows: slice) -> Floats:
-        block = super().read(rows)
-        flat = block.reshape(*block.shape[:2], -1)
-        # A neighbour with no weight must not pass its NaN on.
-        parts = (
-            np.where(w > 0, flat[..., c], 0) * w for c, w in zip(self.cells.T, self.weights.T, strict=True)
-        )
-        return np.ascontiguousarray(np.swapaxes(sum(parts, np.float32(0)), -1, -2))
+    def read(self, rows: slice, slab: slice = slice(None)) -> Floats:
+        return self.resample(partial(super().read, rows), slab)
 
 
-def _even(axis: Floats) -> Floats:
-    count = min(round((axis[-1] - axis[0]) / np.diff(axis).min()) + 1, _MOST_REFINEMENT * len(axis))
+def _even(axis: Floats, refinement: float) -> Floats:
+    count = min(round((axis[-1] - axis[0]) / np.diff(axis).min()) + 1, int(refinement * len(axis)))
     plain = np.linspace(axis[0], axis[-1], len(axis))
     return plain if _alike(plain, axis) else np.linspace(axis[0], axis[-1], count)
 
@@ -39,7 +62,8 @@ def _alike(a: Floats, b: Floats) -> bool:
 
 
 def on_even_grid(dataset: Dataset) -> Dataset:
-    return _on_grid(dataset, _even(dataset.grid.x), _even(dataset.grid.y))
+    refinement = _MOST_REFINEMENT ** (1 / len(dataset.grid.axes))
+    return _on_grid(dataset, [_even(axis, refinement) for axis in dataset.grid.axes])
 
 
 def as_model_sees(dataset: Dataset, spec: ModelSpec) -> Dataset:
@@ -49,7 +73,8 @@ def as_model_sees(dataset: Dataset, spec: ModelSpec) -> Dataset:
         raise InputError(
             f"{dataset.path} lacks the scene's field {missing[0]}: it has {', '.join(dataset.units)}"
         )
-    for name, ours, theirs in (("x", spec.x, dataset.grid.x), ("y", spec.y, dataset.grid.y)):
+    check_axes(dataset, spec.grid())
+    for name, ours, theirs in zip(AXES, spec.axes, dataset.grid.axes, strict=False):
         slack = np.diff(theirs).max()
         if theirs[0] > ours[0] + slack or theirs[-1] < ours[-1] - slack:
             raise InputError(
@@ -61,19 +86,13 @@ def as_model_sees(dataset: Dataset, spec: ModelSpec) -> Dataset:
         Run(run.name, run.t, run.split, run.inputs, [run.arrays[i] for i in order]) for run in dataset.runs
     ]
     narrowed = Dataset(dataset.path, dataset.grid, {name: dataset.units[name] for name in names}, runs)
-    return _on_grid(narrowed, np.array(spec.x), np.array(spec.y))
+    return _on_grid(narrowed, spec.grid().axes)
 
 
-def _on_grid(dataset: Dataset, x: Floats, y: Floats) -> Dataset:
+def _on_grid(dataset: Dataset, axes: Sequence[Floats]) -> Dataset:
     old = dataset.grid
-    if _alike(x, old.x) and _alike(y, old.y):
-        return dataclasses.replace(dataset, grid=Grid(x, y, old.mask))
-    cells, weights = old.stencil(*(points.ravel() for points in np.meshgrid(x, y)))
-    weights = weights * old.mask.ravel()[cells]
-    fluid = weights.sum(1, keepdims=True)
-    shape = (len(y), len(x), 4)
-    weights = (weights / np.maximum(fluid, 1e-12)).astype(np.float32).reshape(shape)
-    runs: list[Run] = [
-        _ResampledRun(**vars(run), cells=cells.reshape(shape), weights=weights) for run in dataset.runs
-    ]
-    return dataclasses.replace(dataset, grid=Grid(x, y, fluid.reshape(shape[:2]) >= 0.5), runs=runs)
+    if all(map(_alike, axes, old.axes)):
+        return dataclasses.replace(dataset, grid=Grid.of(axes, old.mask))
+    resample = _Resampler(old, axes)
+    runs: list[Run] = [_ResampledRun(**vars(run), resample=resample) for run in dataset.runs]
+    return dataclasses.replace(dataset, grid=Grid.of(axes, resample.fluid >= 0.5), runs=runs)

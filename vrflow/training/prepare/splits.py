@@ -29,17 +29,30 @@ class Segment:
     def t(self) -> Floats:
         return self.run.t[self.rows]
 
-    def pieces(self, skip: int = 0, stride: int = 1) -> Iterator[tuple[slice, Floats]]:
+    def pieces(
+        self, skip: int = 0, stride: int = 1, slab: slice = slice(None)
+    ) -> Iterator[tuple[slice, Floats]]:
         """Rows of the run and their snapshots, in pieces that stay in the CPU's cache while they are used."""
         values = len(self.run.arrays) * math.prod(self.run.arrays[0].shape[1:])
         span = stride * max(1, _PIECE_VALUES // values)
         for first in range(self.rows.start + skip, self.rows.stop, span):
             rows = slice(first, min(first + span, self.rows.stop), stride)
-            yield rows, self.run.read(rows)
+            yield rows, self.run.read(rows, slab)
 
 
 def snapshots_in(segments: list[Segment]) -> int:
     return sum(len(segment.t) for segment in segments)
+
+
+def thinned(
+    segments: list[Segment], count: int, seed: int = 0, slab: slice = slice(None)
+) -> Iterator[Floats]:
+    """Blocks that hold about `count` snapshots, evenly spread."""
+    stride = math.ceil(snapshots_in(segments) / count)
+    random = np.random.default_rng(seed)
+    for segment in segments:
+        for _, block in segment.pieces(int(random.integers(min(stride, len(segment.t)))), stride, slab):
+            yield block
 
 
 def whole(run: Run) -> Segment:

@@ -11,7 +11,8 @@ from vrflow.data.scene_file import Timing
 from vrflow.fields import Floats, Layout, sensor_of_channel
 from vrflow.pipeline.ring import LONGEST_WAIT, ReadingRing
 from vrflow.training.prepare.probes import Log, usual_step
-from vrflow.training.prepare.reduction import Series, known_mean
+from vrflow.training.prepare.reduction import Series
+from vrflow.training.prepare.textures import known_mean
 
 _USUAL_LOSS = 0.7  # the most, as a share of the sensors
 _FEW_LEFT, _FEW_LEFT_SHARE = 3, 0.12  # so many sensors or fewer are left, in this share of the losses
