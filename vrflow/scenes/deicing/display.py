@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from vrflow.protocol.layers import floats
 from vrflow.protocol.updates import Curve, Curves, Hidden, Mark, Marks, Source, Sources, Words
-from vrflow.scenes.deicing import aircraft, layout
+from vrflow.scenes.deicing import layout
 from vrflow.scenes.deicing.advice import clock, own_debrief, verdict_line
+from vrflow.scenes.deicing.aircraft import meshes as aircraft
 from vrflow.scenes.deicing.attempt import Nozzle
 from vrflow.scenes.deicing.closeup import CloseUp, pointed_at
 from vrflow.scenes.deicing.exercise import Exercise, Trainee

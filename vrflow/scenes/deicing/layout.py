@@ -4,7 +4,7 @@ import typing
 
 from vrflow.protocol import layers
 from vrflow.protocol.layers import ACTORS, Control, Layer, Panel, Plane, Scale, View, Viewpoint
-from vrflow.scenes.deicing import aircraft
+from vrflow.scenes.deicing.aircraft import meshes as aircraft
 from vrflow.scenes.deicing.particles import ICE, RUN_OFF
 from vrflow.scenes.deicing.records import Record
 from vrflow.scenes.deicing.scenario import Weather

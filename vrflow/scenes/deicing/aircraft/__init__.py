@@ -1,0 +1,1 @@
+"""The aircraft: its dimensions, the patches of its critical surfaces, and their meshes."""
