@@ -14,6 +14,7 @@ TOOLS = ("glslangValidator", "spirv-cross")
 _NOTICE = "// Generated from shaders/ by `python -m generate`. Do not edit.\n"
 _DESKTOP = ("--no-es", "--version", "120", "--no-420pack-extension")
 _WEB = ("--es", "--version", "300")
+_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
 _VALUE = r"(?:float[234]?|int|bool|Varyings)"
 _FUNCTION = re.compile(rf"^{_VALUE} (\w+)\(([^)]*)\)", re.MULTILINE)
 _GLSL_UNIFORM = re.compile(r"\b(\w+ (u_\w+|vrfCoefficients)(?:\[\d+\])?);$", re.MULTILINE)
@@ -86,7 +87,8 @@ def _entry_point(source: str) -> str:
 
 
 def _read(path: Path) -> str:
-    return path.read_text("utf-8")
+    """With each file that it includes written out in place."""
+    return _INCLUDE.sub(lambda line: _read(path.parent / line[1]), path.read_text("utf-8"))
 
 
 def _run(*command: str | Path) -> str:

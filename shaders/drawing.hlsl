@@ -54,6 +54,12 @@ float3 onGrid(float2 uv)
     return u_corner + uv.x * u_across + uv.y * u_up;
 }
 
+// vrfDrop, in the air of the grid.
+float3 dropAt(float3 start, float3 velocity, float age, float3 gravity, float drag, float3 wind)
+{
+    return vrfDrop(u_pair, u_units, u_metres, u_corner, u_across, u_up, start, velocity, age, gravity, drag, wind);
+}
+
 // A vertex of the grid's rectangle, with its uv as `shape.xy`.
 Varyings placeOnGrid(float2 uv)
 {

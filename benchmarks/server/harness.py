@@ -161,7 +161,7 @@ class Light(asyncio.Protocol):
         place, peer = urlsplit(url), cls(url, on_frame, delay)
         await asyncio.get_running_loop().create_connection(lambda: peer, place.hostname, place.port)
         await peer.opened.wait()
-        peer.send({"type": "hello", "protocol": 1, "role": "viewer"} | hello)
+        peer.send({"type": "hello", "protocol": 2, "role": "viewer"} | hello)
         if (answer := await peer.answers.get())["type"] != "welcome":
             raise SystemExit(answer["text"])
         return peer

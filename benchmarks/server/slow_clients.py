@@ -33,7 +33,7 @@ def read_slowly(link: ClientConnection, seconds: float, made_at: Callable[[bytes
 
 def slow_vrflow(url: str, server_start: float, seconds: float) -> list[float]:
     with connect(url, proxy=None, close_timeout=0.1) as link:
-        link.send(msgpack.packb({"type": "hello", "protocol": 1, "role": "viewer"}))
+        link.send(msgpack.packb({"type": "hello", "protocol": 2, "role": "viewer"}))
         link.recv(), link.recv()
 
         def apply(message: bytes) -> float:

@@ -6,15 +6,15 @@ from typing import Any
 import msgspec
 from msgspec import inspect as kinds
 
-from vrflow.protocol import layers, messages, timeline, updates, wire
-from vrflow.protocol.receiving import conditions, receiver, scene_state
+from vrflow.protocol import layers, messages, textures, timeline, updates, wire
+from vrflow.protocol.receiving import conditions, receiver
 
 _CONSTANTS = {
     messages: ["VERSION", "MAX_TEXT", "CHUNK_BYTES", "CHUNKS_IN_FLIGHT"],
     wire: ["MAX_UPSTREAM_BYTES", "MAX_DOWNSTREAM_BYTES", "MAX_ITEMS"],
     timeline: ["MAX_KNOTS_HELD", "MAX_BEHIND", "CATCH_UP", "GAP"],
     receiver: ["STALE_AFTER", "DEAD_AFTER"],
-    scene_state: ["MAX_REFINEMENT"],
+    textures: ["MAX_REFINEMENT"],
     conditions: ["BEHIND_SHOWN_FROM", "BEHIND_STEP"],
 }
 CONSTANTS: dict[str, int | float] = {

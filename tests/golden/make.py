@@ -7,7 +7,8 @@ import numpy as np
 
 from tests.golden.malformed_cases import malformed_cases
 from tests.golden.session_cases import session_cases
-from tests.protocol import toy
+from tests.protocol import lopsided, toy
+from vrflow.codec.basis import decode_basis, encode_bricks
 from vrflow.codec.texture import decode_textures, encode_texture, encode_textures
 from vrflow.protocol.layers import floats
 
@@ -44,16 +45,39 @@ def texture_cases():
         yield name, {"blob": blob, "shape": values.shape, "mask": mask.tobytes(), "values": floats(values)}
 
 
+def basis_blobs():
+    random, mask = np.random.default_rng(2), toy.GRID.mask.copy()
+    mask[8:, 16:] = False  # a whole brick, which then has no rows
+    return {
+        "plane": encode_bricks(toy.BASIS.modes * mask, 0.5 ** np.arange(7), mask, 1e-3),
+        "volume": lopsided.BASIS.blob,
+        "noise": encode_bricks(
+            random.normal(size=(9, 1, 5, 3, 7)), np.ones(9), np.ones((5, 3, 7), bool), 0.1
+        ),
+        "whole-textures": toy.BASIS.blob,
+    }
+
+
+def basis_cases():
+    for name, blob in basis_blobs().items():
+        basis = decode_basis(blob)
+        shape = (*basis.shape[:2], *(1, *basis.mask.shape)[-3:])
+        yield (
+            name,
+            {"blob": blob, "shape": shape, "mask": basis.mask.tobytes(), "values": floats(basis.modes)},
+        )
+
+
 def main():
     for folder, cases in (
         ("textures", texture_cases),
+        ("bases", basis_cases),
         ("sessions", session_cases),
         ("malformed", malformed_cases),
     ):
         (FOLDER / folder).mkdir(exist_ok=True)
         for old in (FOLDER / folder).glob("*.bin"):
-            if not old.name.startswith("from-"):  # an earlier release wrote it
-                old.unlink()
+            old.unlink()
         for name, case in cases():
             (FOLDER / folder / f"{name}.bin").write_bytes(msgpack.packb(case))
 

@@ -6,8 +6,8 @@ import zlib
 import msgpack
 import numpy as np
 
-from tests.golden.session_cases import Recording
-from tests.protocol import toy
+from tests.golden.session_cases import Recording, volume
+from tests.protocol import lopsided, toy
 from vrflow.codec.integers import pack
 
 NOTHING = struct.pack("<II", 0, 0)
@@ -49,6 +49,34 @@ def bad_textures():
     }
 
 
+def basis(shape=(2, 1, 2, 2, 2, 2, 2, 2), smooth=0, ranks=(1,), levels=(3, 3), row_level=3, values=8):
+    """By default a good one: two modes of one field, in one brick with one row."""
+    lists = [
+        pack(np.array(each, np.uint32)) for each in ([*ranks, *levels], [row_level], [2] * values, [2, 4])
+    ]
+    counted = b"".join(struct.pack("<I", len(each)) + each for each in lists)
+    return struct.pack("<4s8HI", b"VRB1", *shape, smooth) + NOTHING + counted
+
+
+def bad_bases():
+    good = lopsided.BASIS.blob
+    return {
+        "wrong-magic": b"VRB2" + good[4:],
+        "cut-in-header": good[:15],
+        "cut-in-data": good[: len(good) // 2],
+        "trailing-bytes": basis() + b"\0",
+        "no-modes": basis((0, 1, 2, 2, 2, 2, 2, 2), levels=()),
+        "side-of-zero": basis((2, 1, 2, 2, 2, 0, 2, 2)),
+        "side-past-its-axis": basis((2, 1, 2, 2, 2, 2, 2, 3), values=12),
+        "too-many-cells": basis((2, 1, 4000, 4000, 4000, 4, 4, 4)),
+        "too-many-rows": basis(ranks=(1 << 30,)),
+        "too-few-values": basis(values=7),
+        "too-many-smooth-rows": basis(smooth=2),
+        "mode-level-too-high": basis(levels=(3, 25)),
+        "row-level-too-high": basis(row_level=25),
+    }
+
+
 def frame(*updates):
     return msgpack.packb([1, 100.0, False, list(updates)])
 
@@ -72,8 +100,12 @@ def bad_messages():
     def with_layer(layer):
         return [welcome, msgpack.packb(described | {"layers": [layer]})]
 
-    def texture_update(data):
-        return frame({"type": "texture", "stream": "flow", "t": 0.5, "error": None, "data": data})
+    def with_volume(**changes):
+        solid = msgpack.unpackb(volume().steps[1]["message"])
+        return [welcome, msgpack.packb(solid | {"streams": [solid["streams"][0] | changes]})]
+
+    def texture_update(data, stream="flow"):
+        return frame({"type": "texture", "stream": stream, "t": 0.5, "error": None, "data": data})
 
     def with_views(*streams):
         choice = {"kind": "choice", "id": "view", "options": ["Speed", "Error"], "layer": "field"}
@@ -122,8 +154,17 @@ def bad_messages():
         "arrays-miscount-the-vertices": [arrays(layer="skin", columns=["value"], steps=[0.1])],
     }
     return {name: [welcome, scene, *messages] for name, messages in after_scene.items()} | {
-        "other-version": [msgpack.packb(msgpack.unpackb(welcome) | {"protocol": 2})],
+        "other-version": [msgpack.packb(msgpack.unpackb(welcome) | {"protocol": 1})],
         "frame-before-scene": [welcome, frame()],
+        "volume-with-the-extent-of-a-plane": with_volume(extent=[0, 1, 0, 1]),
+        "plane-with-the-extent-of-a-volume": with_volume(nz=1),
+        "velocity-lacks-its-w": with_volume(fields=[{"name": name} for name in ("u", "v", "dye")]),
+        "texture-not-the-volumes-cells": [
+            *with_volume(),
+            texture_update(texture((1, 4, 130, 22)), "volume"),
+            texture_update(texture((1, 4, 13, 22)), "volume"),
+        ],
+        "vortices-of-no-velocity": with_layer({"kind": "vortices", "id": "vortices", "stream": "closeup"}),
         "views-too-few": with_views("flow"),
         "views-of-no-stream": with_views("flow", "other"),
         "unknown-layer-kind": with_layer(mesh | {"kind": "surprise"}),
@@ -134,5 +175,7 @@ def bad_messages():
 def malformed_cases():
     for name, blob in bad_textures().items():
         yield f"texture-{name}", {"why": name.replace("-", " "), "blob": blob}
+    for name, blob in bad_bases().items():
+        yield f"basis-{name}", {"why": name.replace("-", " "), "basis": blob}
     for name, messages in bad_messages().items():
         yield f"message-{name}", {"why": name.replace("-", " "), "messages": messages}

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from itertools import product
 
 
 def packed(data, n):
@@ -93,3 +94,41 @@ def textures(blob):
             integer = 0 if fix == 0 or cell in solid else grid[cell] + (fix or 0) * fix_weight
             values.append(rounded(min(max(rounded(rounded(integer, "f") * unit, "f"), -65504), 65504), "e"))
     return values
+
+
+def basis(blob):
+    """Its modes, one after another."""
+    if blob[:4] == b"VRT1":
+        return textures(blob)
+    _, modes, fields, nz, ny, nx, sz, sy, sx, smooth = struct.unpack_from("<4s8HI", blob)
+    _, offset = sparse(blob, 24)
+
+    def take(n):
+        nonlocal offset
+        start, offset = offset + 4, offset + 4 + struct.unpack_from("<I", blob, offset)[0]
+        return packed(blob[start:offset], n)
+
+    corners = list(product(range(0, nz, sz), range(0, ny, sy), range(0, nx, sx)))
+    places = list(product(range(fields), range(sz), range(sy), range(sx)))
+    counts = take(len(corners) + modes)
+    owners = [corner for corner, count in zip(corners, counts, strict=False) for _ in range(count)]
+    levels, mode_levels = take(len(owners)), counts[len(corners) :]
+    local, mix = map(signed, take(len(owners) * len(places))), take(modes * len(owners))
+    values = [0.0] * (modes * fields * nz * ny * nx)
+    for at, row in enumerate(sorted(range(len(owners)), key=lambda row: -levels[row])):
+        integers = [next(local) for _ in places]
+        for axis, stride in ((3, 1), (2, sx), (1, sx * sy)) if at < smooth else ():
+            for i, place in enumerate(places):
+                integers[i] += integers[i - stride] if place[axis] else 0
+        shares = [half(signed(mix[m * len(owners) + at]), mode_levels[m]) for m in range(modes)]
+        for (field, *within), integer in zip(places, integers, strict=True):
+            z, y, x = (start + step for start, step in zip(owners[row], within, strict=True))
+            for m, share in enumerate(shares if z < nz and y < ny and x < nx else ()):
+                values[(((m * fields + field) * nz + z) * ny + y) * nx + x] += share * half(
+                    integer, levels[row]
+                )
+    return values
+
+
+def half(integer, level):
+    return rounded(min(max(rounded(integer, "f") * 2.0**-level, -65504), 65504), "e")

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from tests.protocol import toy
+from tests.protocol import lopsided, toy
 from vrflow.codec import knots
 from vrflow.codec.residual import resample
 from vrflow.protocol import updates
 from vrflow.protocol.layers import floats
 from vrflow.protocol.messages import Event, Hello, Pong, Subscribe, Welcome
 from vrflow.protocol.receiving.receiver import Receiver
+from vrflow.protocol.sending.broadcast import Broadcast
 from vrflow.protocol.sending.session import Session
 from vrflow.protocol.updates import Clock, Status
 from vrflow.protocol.wire import decode_upstream, encode, encode_frame
@@ -17,18 +18,18 @@ EPOCH = 1e6  # a scene time that a float32 cannot hold
 
 
 class Recording:
-    def __init__(self, plain=False, every_knot=False):
-        hello = Hello(protocol=1, plain=plain, every_knot=every_knot)
+    def __init__(self, plain=False, every_knot=False, broadcast=None):
+        hello = Hello(protocol=2, plain=plain, every_knot=every_knot)
         welcome = Welcome(
             instance="i1", client="c1", resume="r1", role="instructor", name="Zo\u00eb", rate=toy.RATE
         )
-        self.broadcast, self.receiver = toy.make_broadcast(), Receiver(hello)
+        self.broadcast, self.receiver = broadcast or toy.make_broadcast(), Receiver(hello)
         self.session = Session(self.broadcast, hello, welcome, 100.0)
         self.steps, self.plain = [], plain
         self.receiver.open(100.0)
         self.deliver(self.session.greeting(), 100.0)
-        if not plain:
-            self.steps.append({"do": "basis", "blob": toy.BASIS.blob})
+        for basis in () if plain else self.broadcast.bases.values():
+            self.steps.append({"do": "basis", "blob": basis.blob})
 
     def deliver(self, messages, wall):
         for message in messages:
@@ -181,6 +182,36 @@ def plain():
     return r
 
 
+def volume(plain=False):
+    """Knots on a basis in bricks, with each layer of a volume, and then a residual."""
+    scene, name = lopsided.make_scene(), lopsided.NAME
+    r = Recording(plain, broadcast=Broadcast(scene, [lopsided.BASIS], toy.RATE))
+    r.broadcast.publish(Clock(wall=100.0, scene=0.5, rate=0.02))
+    r.broadcast.publish(Status(stream=name))
+
+    def coefficients(t):
+        return lopsided.STEADY + toy.coefficients_at(t, len(lopsided.STEADY)) / 2
+
+    def fields(t):
+        pairs = zip(lopsided.FIELDS, lopsided.BASIS.expand(coefficients(t)), strict=True)
+        return np.stack([field.offset + field.scale * values for field, values in pairs])
+
+    r.broadcast.publish_knots(name, 0.5 + toy.LEADS, coefficients(0.5 + toy.LEADS))
+    r.frame(100.0)
+    r.show(name, 100.03, fields)
+    if not plain:
+        z, y, x = np.indices(lopsided.GRID.shape)
+        exact = fields(0.502) + np.exp(-((x - 5) ** 2 + (y - 9) ** 2 + (z - 2) ** 2) / 4) * lopsided.GRID.mask
+        r.broadcast.publish_fields(name, 0.502, exact)
+        r.frame(100.1)
+        r.show(name, 100.1, exact)
+    return r
+
+
+def plain_volume():
+    return volume(plain=True)
+
+
 def everything():
     r, random = Recording(), np.random.default_rng(2)
     publish = r.broadcast.publish
@@ -203,6 +234,10 @@ def everything():
     publish(updates.Curves(layer="probe", x_range=(0, 0.1), y_range=(-1, 1), curves=[curve]))
     debrief = updates.Document(name="zoe.html", media="text/html", blob=toy.DEBRIEF_BLOB)
     publish(updates.Rows(layer="people", rows=[updates.Row(cells=["Zo\u00eb", "42"], documents=[debrief])]))
+    publish(updates.Mounts(layer="motion", mounts=[updates.Mount(name="basket", position=(2, 0, 1))]))
+    publish(
+        updates.Outdoors(layer="sky", snow=0.3, lamp=updates.Lamp(position=(0, 3, 0), direction=(0, -1, 0)))
+    )
     publish(updates.Hidden(layers=["smoke"]))
     publish(updates.Setting(control="inflow", value=4.2))
     publish(updates.Setting(control="spread", value="jet", enabled=False))
@@ -231,5 +266,6 @@ def everything():
 
 
 def session_cases():
-    for record in (slow_motion, playing_behind, lone_knots, every_prediction, residuals, plain, everything):
+    planes = slow_motion, playing_behind, lone_knots, every_prediction, residuals, plain, everything
+    for record in (*planes, volume, plain_volume):
         yield record.__name__.replace("_", "-"), {"steps": record().steps}

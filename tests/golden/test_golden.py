@@ -5,8 +5,8 @@ import msgpack
 import numpy as np
 import pytest
 
-from tests.golden import reference
-from tests.golden.session_cases import everything
+from tests.golden import malformed_cases, reference
+from tests.golden.session_cases import everything, volume
 from vrflow.client.frame import Frame
 from vrflow.codec.basis import decode_basis
 from vrflow.codec.texture import decode_textures
@@ -40,7 +40,7 @@ def test_a_texture_decodes_to_the_same_bits_as_the_specification_gives(case):
 
 @cases("sessions")
 def test_a_session_shows_the_flow_that_the_server_was_given(case):
-    receiver, basis = Receiver(Hello(protocol=1)), None
+    receiver, basis = Receiver(Hello(protocol=2)), None
     for step in case["steps"]:
         match step["do"]:
             case "receive":
@@ -73,12 +73,12 @@ def check_picture(held, basis, step):
             t, False, 0.0, None, False, 0, 0.0, state.stream, basis, coefficients, state.texture, b""
         )
         error = np.stack(list(frame.fields.values())) - singles(step["fields"]).reshape(step["shape"])
-        assert (np.abs(error).max((1, 2)) <= step["tolerance"]).all()
+        assert (np.abs(error).reshape(len(error), -1).max(1) <= step["tolerance"]).all()
 
 
 @cases("sessions")
 def test_knots_decode_as_the_specification_says(case):
-    receiver, held = Receiver(Hello(protocol=1)), {}
+    receiver, held = Receiver(Hello(protocol=2)), {}
     for step in case["steps"]:
         if step["do"] == "receive":
             receiver.receive(step["message"], 0.0)
@@ -86,34 +86,41 @@ def test_knots_decode_as_the_specification_says(case):
             for update in message[3] if isinstance(message, list) else ():
                 if update["type"] == "knots":
                     name = update["stream"]
-                    held[name] = reference.knots(update, 7, held.get(name))
+                    held[name] = reference.knots(
+                        update, receiver.state.streams[name].stream.modes, held.get(name)
+                    )
                     assert receiver.state.streams[name].integers.tolist() == held[name]
 
 
-def test_protocol_1_has_grown_only_by_keys():
-    """Clients of 0.2.0 refuse any type or kind that is new to them, and need every key that they knew."""
+@cases("bases")
+def test_a_basis_decodes_to_the_modes_that_the_specification_gives(case):
+    basis = decode_basis(case["blob"])
+    assert basis.mask.tobytes() == case["mask"]
+    np.testing.assert_allclose(basis.modes.ravel(), singles(case["values"]), atol=1e-5)
+    np.testing.assert_allclose(reference.basis(case["blob"]), singles(case["values"]), atol=1e-5)
 
-    def keys(value, path=""):
-        if isinstance(value, list):
-            return set().union(*(keys(item, path) for item in value))
-        if not isinstance(value, dict):
-            return set()
-        path += f"/{value.get('type') or value.get('kind') or ''}"
-        return {f"{path}.{key}" for key in value}.union(*(keys(item, path) for item in value.values()))
 
-    def sent(steps):
-        return keys([msgpack.unpackb(step["message"]) for step in steps if step["do"] == "receive"])
+def test_two_sessions_have_every_kind_of_layer_control_and_update():
+    messages = [
+        msgpack.unpackb(s["message"]) for r in (everything, volume) for s in r().steps if "message" in s
+    ]
+    found = {each["type"] for frame in messages if isinstance(frame, list) for each in frame[3]}
+    scenes = [each for each in messages if isinstance(each, dict) and each["type"] == "scene"]
+    found |= {each["kind"] for scene in scenes for each in scene["layers"] + scene["controls"]}
+    assert found == {member.__struct_config__.tag for member in get_args(Layer | Control | Update)}
 
-    old = sent(msgpack.unpackb((Path(__file__).parent / "sessions/from-0.2.0.bin").read_bytes())["steps"])
-    assert old <= sent(everything().steps)
-    for union, key in ((Layer, "/scene/{}.kind"), (Control, "/scene/{}.kind"), (Update, "/{}.type")):
-        assert {key.format(member.__struct_config__.tag) for member in get_args(union)} <= old
+
+def test_the_basis_that_the_malformed_ones_differ_from_is_good():
+    assert decode_basis(malformed_cases.basis()).modes.ravel().tolist() == [1 / 64] * 8 + [1 / 32] * 8
 
 
 @cases("malformed")
 def test_a_malformed_file_is_refused_in_one_line(case):
-    receiver = Receiver(Hello(protocol=1))
+    receiver = Receiver(Hello(protocol=2))
     for message in case.get("messages", [])[:-1]:
         receiver.receive(message, 0.0)
     with pytest.raises(ProtocolError, match=r"\A[^\n]+\Z"):
-        decode_textures(case["blob"]) if "blob" in case else receiver.receive(case["messages"][-1], 0.0)
+        if "messages" in case:
+            receiver.receive(case["messages"][-1], 0.0)
+        else:
+            decode_textures(case["blob"]) if "blob" in case else decode_basis(case["basis"])

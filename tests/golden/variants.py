@@ -1,4 +1,4 @@
-"""Every key of `everything.bin`, left out or given a doubtful value, with what Python makes of that.
+"""Every key of two sessions, left out or given a doubtful value, with what Python makes of that.
 
 The page and the Unity package must agree with Python on each.
 """
@@ -13,6 +13,7 @@ from vrflow.errors import ProtocolError
 from vrflow.protocol.messages import Hello
 from vrflow.protocol.receiving.receiver import Receiver
 
+_OF_A_VOLUME = ("type", "title", "colormaps", "streams", "layers")
 _OTHER_VALUES = {
     bool: lambda _: [1],
     int: lambda _: [-1, 0, 2**40, 0.5],
@@ -42,7 +43,7 @@ def _changes(value):
 
 
 def _taken(messages):
-    receiver = Receiver(Hello(protocol=1))
+    receiver = Receiver(Hello(protocol=2))
     try:
         for message in messages:
             receiver.receive(message, 0.0)
@@ -51,13 +52,17 @@ def _taken(messages):
     return True
 
 
+def _sent(session):
+    steps = msgpack.unpackb((Path(__file__).parent / "sessions" / f"{session}.bin").read_bytes())["steps"]
+    return [step["message"] for step in steps if step["do"] == "receive"]
+
+
 @cache
 def variants():
     """The welcome and the scene, and for each variant: its name, how many of those two precede it, its
     message, and whether Python takes it."""
-    steps = msgpack.unpackb((Path(__file__).parent / "sessions" / "everything.bin").read_bytes())["steps"]
-    sent = [step["message"] for step in steps if step["do"] == "receive"]
-    first_of_type = {}
+    sent, volume = _sent("everything"), msgpack.unpackb(_sent("volume")[1])
+    first_of_type = {"volume": (1, {key: volume[key] for key in _OF_A_VOLUME}, False)}
     for at, message in enumerate(map(msgpack.unpackb, sent)):
         for part in message[3] if isinstance(message, list) else [message]:
             first_of_type.setdefault(part["type"], (min(at, 2), part, isinstance(message, list)))

@@ -51,7 +51,7 @@ class Peer:
         self, world, delay=0.0005, jitter=0.0, stall=0.0, busy=0.0, role="trainee", client="c", **hello
     ):
         self.world, self.delay, self.jitter, self.stall, self.busy = world, delay, jitter, stall, busy
-        hello = Hello(protocol=1, **hello)
+        hello = Hello(protocol=2, **hello)
         channels = [channel.name for channel in toy.CHANNELS]
         welcome = Welcome(
             instance="i", client=client, resume="r", role=role, rate=toy.RATE, channels=channels

@@ -21,7 +21,7 @@ GOLDEN = Path(__file__).parents[1] / "golden"
 ODD_VALUES = [None, True, -1, 0, 1, 2**31, 2**64 - 1, 1e30, -1e30, 1e-320, 1e300, float("nan"), "", "flow"]
 ODD_VALUES += [b"", b"\xff" * 8, [], [[]], {}]
 UPSTREAM = [
-    messages.Hello(protocol=1, role="trainee", name="n"),
+    messages.Hello(protocol=2, role="trainee", name="n"),
     messages.Ack(1),
     messages.Ping(t=1.0),
     messages.Fetch(hash="0" * 64, offset=0),
@@ -88,7 +88,7 @@ def test_the_client_survives_damaged_messages():
         [step["message"] for step in case["steps"] if "message" in step] for case in golden("sessions")
     ]
     for _ in range(600):
-        session, receiver = list(chance.choice(sessions)), Receiver(messages.Hello(protocol=1))
+        session, receiver = list(chance.choice(sessions)), Receiver(messages.Hello(protocol=2))
         at = chance.randrange(min(len(session), 4))
         session[at] = damaged(session[at], chance)
         try:
@@ -119,7 +119,7 @@ def test_the_texture_decoder_survives_damaged_blobs():
         (b"\x91" * 5000, "limit of 1024 levels"),
         (msgpack.packb([0] * 70_000), r"70000 exceeds max_array_len\(65536\)"),
         (b"\xdc\xff\xff" * 1000 + bytes(65535), "not valid msgpack"),
-        (msgpack.packb({"type": "hello", "protocol": 1, "name": "x" * 129}), "128"),
+        (msgpack.packb({"type": "hello", "protocol": 2, "name": "x" * 129}), "128"),
         (msgpack.packb({"type": "line\nbreak" * 500}), r"\A.{1,250}\Z"),
         ("text", "binary"),
     ],
@@ -131,5 +131,5 @@ def test_a_message_past_a_limit_is_refused_by_name_without_a_large_allocation(da
 
 
 def test_a_version_mismatch_names_both_versions_whatever_else_has_changed():
-    with pytest.raises(VersionMismatch, match="version 7, but this server speaks 1"):
+    with pytest.raises(VersionMismatch, match="version 7, but this server speaks 2"):
         decode_upstream(msgpack.packb({"type": "hello", "protocol": 7, "role": ["new"]}))

@@ -50,7 +50,7 @@ def coefficients_at(t, modes=7):
 
 
 def fields_at(t, basis=BASIS):
-    return 2.0 * basis.expand(coefficients_at(t, len(basis.modes)))
+    return 2.0 * basis.expand(coefficients_at(t, basis.shape[0]))
 
 
 def make_scene(grid=GRID, basis=BASIS):
@@ -75,6 +75,16 @@ def make_scene(grid=GRID, basis=BASIS):
             kinds.Slice(id="closeup", views=[heat], panel=Panel("bottom-right")),
             kinds.Tracers(id="smoke", stream="flow", plane=plane, tool="wand"),
             kinds.Mesh(id="skin", vertices=corners, triangles=indices([[0, 1, 2], [0, 2, 3]]), scale=speed),
+            kinds.Mesh(
+                id="basket",
+                vertices=corners,
+                triangles=indices([[0, 1, 2]]),
+                finish=kinds.Finish(metal=1.0),
+                seams=floats(np.arange(8)),
+                mount="basket",
+            ),
+            kinds.Motion(id="motion"),
+            kinds.Sky(id="sky"),
             kinds.Particles(id="drops", scale=Scale("ice")),
             kinds.Emitter(id="spray", tool="wand", stream="flow", plane=plane, drag=2.0),
             kinds.Markers(id="sensors"),

@@ -145,7 +145,7 @@ class Raw:
 
     def hello(self, **keys):
         """The welcome, or the refusal."""
-        self.send({"type": "hello", "protocol": 1} | keys)
+        self.send({"type": "hello", "protocol": 2} | keys)
         return self.receive()
 
     def until(self, kind, ack=True):

@@ -41,7 +41,7 @@ class Simulated(ExitStack):
         raise error
 
     def connect(self, role="instructor", **hello):
-        self.clients.append(Client(self, Hello(protocol=1, role=role, **hello)))
+        self.clients.append(Client(self, Hello(protocol=2, role=role, **hello)))
         return self.clients[-1]
 
     def tick(self, count=1):

@@ -24,7 +24,7 @@ class Bases:
         slot = self._slots.get(stream.basis.hash) if stream.basis else None
         if not slot:
             return None
-        if slot[0].shape != (stream.modes, len(stream.fields), stream.ny, stream.nx):
+        if slot[0].shape != (stream.modes, len(stream.fields), *stream.shape):
             raise ProtocolError(f"a basis of shape {slot[0].shape} does not fit the stream {stream.name}")
         return slot[0]
 

@@ -124,11 +124,24 @@ class Client(Connection):
         self._post([encode(requests.checked_set(request, self._control(control)))])
 
     def pose(
-        self, tool: str, position: Sequence[float], direction: Sequence[float], trigger: float = 0.0
+        self,
+        tool: str,
+        position: Sequence[float],
+        direction: Sequence[float],
+        trigger: float = 0.0,
+        drive: Sequence[float] = (0.0, 0.0, 0.0),
     ) -> None:
-        """Hold a pointer with its tip at `position`. Call it 30 to 90 times a second."""
-        (x, y, z), (dx, dy, dz), wall = map(float, position), map(float, direction), self.wall()
-        pose = Pose(tool=tool, wall=wall, position=(x, y, z), direction=(dx, dy, dz), trigger=float(trigger))
+        """Hold a pointer with its tip at `position`. Call it 30 to 90 times a second.
+
+        `drive` moves what the user rides, by a share of its full speed along each of the world's axes.
+        """
+        position, direction, drive = (
+            (float(x), float(y), float(z)) for x, y, z in (position, direction, drive)
+        )
+        wall, trigger = self.wall(), float(trigger)
+        pose = Pose(
+            tool=tool, wall=wall, position=position, direction=direction, trigger=trigger, drive=drive
+        )
         pose = requests.checked_pose(pose, self._control(tool), wall)
         if not self._receiver.silent(now()):  # or else the clock may be a previous server's
             self._post([encode(pose)])

@@ -33,7 +33,10 @@ class Frame:
 
     @cached_property
     def fields(self) -> dict[str, Singles]:
-        """(ny, nx) float32 in SI units, expanded on first use. NaN if the server has never had a reading."""
+        """(ny, nx) or (nz, ny, nx), float32 in SI units, expanded on first use.
+
+        They are NaN if the server has never had a reading.
+        """
         planes = self.texture.planes if self.texture else None
         if self.basis and self.coefficients is not None:
             modal = self.basis.expand(self.coefficients)
@@ -46,9 +49,9 @@ class Frame:
 
     @property
     def mask(self) -> Bools:
-        """(ny, nx), true in the fluid."""
+        """Of the fields' shape, true in the fluid."""
         source = self.texture or self.basis
-        return source.mask if source else np.ones((self.stream.ny, self.stream.nx), bool)
+        return source.mask if source else np.ones(self.stream.shape, bool)
 
     @property
     def grid(self) -> Grid:

@@ -6,8 +6,11 @@ from vrflow.codec.texture import Singles
 
 
 def resample(planes: Singles, shape: tuple[int, ...]) -> Singles:
-    """(..., ny, nx) at the cell centres of another grid over the same extent, as a GPU samples it."""
-    for axis, size in zip((-2, -1), shape[-2:], strict=True):
+    """At the cell centres of another grid over the same extent, as a GPU samples it.
+
+    `shape` is that of the result's last axes.
+    """
+    for axis, size in enumerate(shape, -len(shape)):
         have = planes.shape[axis]
         if have != size:
             position = np.clip((np.arange(size) + 0.5) * have / size - 0.5, 0, have - 1)

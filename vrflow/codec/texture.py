@@ -17,6 +17,7 @@ from vrflow.fields import Bools, Floats
 MAGIC = b"VRT1"
 HALF_MAX = 65504.0
 MAX_VALUES = 1 << 28
+MAX_SIDE = 0xFFFF
 # A small blob may not ask for much memory: past the free values, it needs a byte for each 1,024.
 FREE_VALUES = 1 << 23
 VALUES_PER_BYTE = 1024
@@ -61,13 +62,17 @@ def encode_textures(textures: Floats, steps: Floats, mask: Bools) -> bytes:
 
 
 def encode_texture(target: Floats, bounds: Floats, mask: Bools, base: Singles | None = None) -> bytes:
-    """One (fields, ny, nx) texture: `base + decoded` is within `bounds` (fields,) of `target`.
+    """One (fields, *shape) texture: `base + decoded` is within `bounds` (fields,) of `target`.
 
     That holds whether or not the sum is rounded to a half float. With no base, zeros stay zeros. A value
     too large for any half float to come within the bound is off by that rounding as well.
+
+    A volume's slices follow one another as the rows of one plane.
     """
+    mask = mask.reshape(-1, mask.shape[-1])
+    target = target.reshape(-1, *mask.shape)
     wanted = _planes(target[None], mask)
-    under = np.float32(0) if base is None else np.where(mask, base, np.float32(0))
+    under = np.float32(0) if base is None else np.where(mask, base.reshape(target.shape), np.float32(0))
     planes = wanted - under
     units = _units(planes, _STEP_PER_BOUND * np.asarray(bounds))
     quantised = _quantise(planes, units)
@@ -161,8 +166,8 @@ def _within(entries: Entries, chunk: slice, cells: int) -> Entries:
 
 
 def _planes(textures: Floats, mask: Bools) -> Singles:
-    if max(textures.shape) > 0xFFFF:
-        raise InputError(f"a texture of shape {textures.shape} is past the limit of 65535 along an axis")
+    if max(textures.shape) > MAX_SIDE:
+        raise InputError(f"a texture of shape {textures.shape} is past the limit of {MAX_SIDE} along an axis")
     planes = np.where(mask, textures, 0).astype(np.float32, copy=False).reshape(-1, *mask.shape)
     if planes.size and not max(planes.max(), -planes.min()) <= HALF_MAX:
         raise InputError("a texture holds a value that is not a number or is too large for a half float")

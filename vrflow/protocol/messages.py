@@ -8,7 +8,8 @@ from msgspec import Meta, field
 from vrflow.protocol.layers import Color, Control, Hash, Layer, Record, Role, Stream, Vector, Viewpoint
 from vrflow.protocol.updates import Finite, Update
 
-VERSION = 1
+VERSION = 2
+SENDER_VERSIONS = (1, 2)  # what a sensor sends and is sent is the same in these
 MAX_TEXT = 128  # characters of a name, code, token or id that a client sends
 MAX_CHANNELS = 4096
 READINGS_A_SECOND = 100_000  # rows from one sender
@@ -71,6 +72,7 @@ class Pose(ToServer, frozen=True, kw_only=True):
     position: Vector  # of the tip
     direction: Vector
     trigger: float
+    drive: Vector = (0.0, 0.0, 0.0)  # a rider's wished velocity in the world's axes, each from -1 to 1
 
 
 class _Timed(ToServer, frozen=True, kw_only=True):
@@ -117,7 +119,7 @@ class Welcome(ToClient, frozen=True, kw_only=True):
 class Refusal(ToClient, frozen=True, kw_only=True):
     """The last message of a connection."""
 
-    reason: Literal["version", "code", "busy", "protocol", "timeout", "replaced", "shutdown"]
+    reason: Literal["version", "size", "code", "busy", "protocol", "timeout", "replaced", "shutdown"]
     text: str
     retry: bool = False  # the same hello may work later
 

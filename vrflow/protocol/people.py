@@ -21,3 +21,4 @@ class Hand(msgspec.Struct, frozen=True):
     direction: Vector
     trigger: float  # 0 to 1
     held: bool = True  # false once, with no trigger, when the tool is put down or its link falls silent
+    drive: Vector = (0.0, 0.0, 0.0)  # a rider's wished velocity in the world's axes, each from -1 to 1

@@ -60,6 +60,8 @@ def checked_pose(pose: Pose, control: Control | None, now: float) -> Pose:
         raise Rejected("a pose's direction is zero or not a number")
     if not 0 <= pose.trigger <= 1:
         raise Rejected("a pose's trigger is not from 0 to 1")
+    if not all(-1 <= share <= 1 for share in pose.drive):
+        raise Rejected("a pose's drive is not from -1 to 1 along each axis")
     if not abs(pose.wall - now) <= MAX_POSE_AGE:
         raise Rejected(f"a pose's time is not within {MAX_POSE_AGE:g} s of the server's clock")
     x, y, z = pose.direction

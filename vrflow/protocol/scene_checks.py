@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
 from vrflow.errors import InputError, ProtocolError
-from vrflow.fields import has_velocity
+from vrflow.fields import SPEED, VORTICITY
 from vrflow.protocol import layers
 from vrflow.protocol.colormaps import COLORMAPS
 from vrflow.protocol.messages import Scene
@@ -22,6 +23,7 @@ def complete(scene: Scene) -> Scene:
     try:
         decode_downstream(encode(scene))
         check(scene)
+        _check_volumes(scene)
     except ProtocolError as error:
         raise InputError(f"the scene {scene.title} cannot be sent: {error}") from None
     return scene
@@ -39,6 +41,16 @@ def check(scene: Scene) -> None:
     for stream in scene.streams:
         if stream.modes and not stream.basis:
             raise ProtocolError(f"the stream {stream.name!r} has {stream.modes} modes and no basis")
+        if len(stream.extent) != 2 * len(stream.shape):
+            raise ProtocolError(f"the stream {stream.name!r} needs two edges for each axis in its extent")
+        if stream.has_w and not {"u", "v", "w"} <= {field.name for field in stream.fields}:
+            raise ProtocolError(f"the velocity of the stream {stream.name!r} lacks u, v or w")
+    for kind in (layers.Motion, layers.Sky):
+        if sum(isinstance(layer, kind) for layer in scene.layers) > 1:
+            raise ProtocolError(f"there is more than one {kind.__name__.lower()} layer")
+    for layer in scene.layers:
+        if isinstance(layer, layers.Mesh) and layer.mount and not layer.finish:
+            raise ProtocolError(f"the mesh {layer.id!r} has a mount, so it needs a finish")
     _check_layers(scene, scene.layers)
 
 
@@ -66,14 +78,37 @@ def _check_layers(scene: Scene, drawn: Sequence[layers.Layer]) -> None:
             needs += [
                 (s, view.quantity) for view in layer.views for s in (view.stream, view.minus or view.stream)
             ]
-        elif isinstance(layer, layers.Tracers) or (isinstance(layer, layers.Emitter) and layer.stream):
-            needs.append((layer.stream, "speed"))
+        elif isinstance(layer, layers.Tracers | layers.Vortices) or (
+            isinstance(layer, layers.Emitter) and layer.stream
+        ):
+            needs.append((layer.stream, SPEED))
     for name, quantity in needs:
         if name not in streams:
             raise ProtocolError(f"there is no stream {name!r}")
         fields = {field.name for field in streams[name].fields}
-        if quantity not in fields and not (quantity in ("speed", "vorticity") and has_velocity(fields)):
+        if quantity not in fields and not (quantity in (SPEED, VORTICITY) and streams[name].velocity):
             raise ProtocolError(f"the stream {name!r} has no fields that give {quantity!r}")
+
+
+def _check_volumes(scene: Scene) -> None:
+    """Mistakes of a scene's author that a client would take, and draw wrongly or not at all."""
+    volumes = {stream.name for stream in scene.streams if stream.is_volume}
+    for layer in scene.layers:
+        if isinstance(layer, layers.Emitter) and layer.stream in volumes:
+            raise ProtocolError(f"the air of the emitter {layer.id!r} is a volume, and must be a plane")
+        if isinstance(layer, layers.Vortices) and not (layer.stream in volumes and layer.level > 0):
+            raise ProtocolError(
+                f"the vortices {layer.id!r} need a stream that is a volume and a level above 0"
+            )
+        if not isinstance(layer, layers.FlowLayer):
+            continue
+        if volumes.isdisjoint(each.stream for each in getattr(layer, "views", [layer])):
+            continue
+        axes = np.array([layer.plane.x, layer.plane.y, layer.plane.z])
+        if not np.linalg.det(axes) > 0.9999 * np.linalg.norm(axes, axis=1).prod():
+            raise ProtocolError(f"the plane of {layer.id!r} needs perpendicular, right-handed x, y and z")
+        if isinstance(layer, layers.Slice) and not any(layer.cut.normal):
+            raise ProtocolError(f"the cut of {layer.id!r} needs a normal that is not 0")
 
 
 def _scales(drawn: Sequence[layers.Layer]) -> list[layers.Scale]:

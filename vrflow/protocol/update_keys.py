@@ -13,6 +13,8 @@ UPDATE_OF_LAYER = {
     layers.Particles: "arrays",
     layers.Emitter: "sources",
     layers.Markers: "marks",
+    layers.Motion: "mounts",
+    layers.Sky: "outdoors",
     layers.Text: "words",
     layers.Plot: "curves",
     layers.Table: "rows",

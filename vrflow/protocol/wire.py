@@ -6,7 +6,7 @@ import msgpack
 import msgspec
 
 from vrflow.errors import ProtocolError
-from vrflow.protocol.messages import VERSION, Ack, Downstream, FrameMessage, Upstream
+from vrflow.protocol.messages import SENDER_VERSIONS, VERSION, Ack, Downstream, FrameMessage, Upstream
 
 MAX_UPSTREAM_BYTES = 256 << 10
 MAX_DOWNSTREAM_BYTES = 16 << 20
@@ -20,6 +20,13 @@ _UPSTREAM_BY_TAG = {kind.__struct_config__.tag: kind for kind in get_args(Upstre
 
 class VersionMismatch(ProtocolError):
     """The two ends speak different versions of the protocol."""
+
+    def __init__(self, version: int, greeting: str = "hello") -> None:
+        they, we = ("client", "server") if greeting == "hello" else ("server", "client")
+        older = f"the {they}" if version < VERSION else f"this {we}"
+        super().__init__(
+            f"the {they} speaks protocol version {version}, but this {we} speaks {VERSION}; update {older}"
+        )
 
 
 def encode(message: msgspec.Struct) -> bytes:
@@ -36,7 +43,7 @@ def encode_frame(tick: int, wall: float, ack: bool, updates: list[bytes]) -> byt
 
 def decode_upstream(data: bytes) -> Upstream | Ack:
     content = _unpack(data, MAX_UPSTREAM_BYTES)
-    _check_version(content, "hello", "the client", "this server")
+    _check_version(content, "hello", SENDER_VERSIONS)
     if isinstance(content, dict) and isinstance(tag := content.get("type"), str):
         return _convert(content, _UPSTREAM_BY_TAG.get(tag, Upstream))
     return _convert(content, Ack if isinstance(content, list) else Upstream)
@@ -44,7 +51,7 @@ def decode_upstream(data: bytes) -> Upstream | Ack:
 
 def decode_downstream(data: bytes) -> Downstream | FrameMessage:
     content = _unpack(data, MAX_DOWNSTREAM_BYTES)
-    _check_version(content, "welcome", "the server", "this client")
+    _check_version(content, "welcome", (VERSION,))
     return _convert(content, FrameMessage if isinstance(content, list) else Downstream)
 
 
@@ -67,11 +74,11 @@ def _unpack(data: bytes, limit: int) -> Any:
         raise ProtocolError(f"a message is not valid msgpack: {_brief(error)}") from None
 
 
-def _check_version(content: Any, greeting: str, they: str, we: str) -> None:
+def _check_version(content: Any, greeting: str, known: tuple[int, ...]) -> None:
     if isinstance(content, dict) and content.get("type") == greeting:
         version = content.get("protocol")
-        if isinstance(version, int) and version != VERSION:
-            raise VersionMismatch(f"{they} speaks protocol version {version}, but {we} speaks {VERSION}")
+        if isinstance(version, int) and version not in known:
+            raise VersionMismatch(version, greeting)
 
 
 def _convert(content: Any, kind: Any) -> Any:

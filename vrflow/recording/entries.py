@@ -11,7 +11,7 @@ from vrflow.fields import Floats, Layout
 from vrflow.protocol.people import Hand, Person
 from vrflow.protocol.updates import Finite, Positive
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # laid out as 2 is, with the layers and updates of protocol 2
 PROFILE = "vrflow"
 
 

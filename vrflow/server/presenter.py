@@ -149,7 +149,7 @@ class Presenter:
 
     def _describe_streams(self, bound: float) -> list[Stream]:
         space = self._space
-        for axis in (space.grid.x, space.grid.y):
+        for axis in space.grid.axes:
             if np.abs(axis - np.linspace(axis[0], axis[-1], len(axis))).max() > 0.25 * np.diff(axis).mean():
                 raise SceneError(f"the scene {self._title} has an uneven grid, and clients draw even ones")
         parts = space.fields, space.grid, space.basis

@@ -46,7 +46,7 @@ def test_a_malformed_message_drops_that_peer_alone(running, address):
         (b"\x91" * 2000, "past the limit of 1024"),
         (b"\xdd\xff\xff\xff\xff", "not valid msgpack"),
         ([1 << 40], "an ack names tick"),
-        ({"type": "hello", "protocol": 1}, "second hello"),
+        ({"type": "hello", "protocol": 2}, "second hello"),
     ]:
         with Raw(address) as peer:
             welcome = peer.hello()
@@ -109,7 +109,7 @@ def test_mutated_messages_get_a_refusal_or_an_answer_and_never_an_error(address)
             peer.hello(role=rng.choice(["sensor", "instructor"]))
             peer.send(bytes(mutated))
             with suppress(ConnectionClosed):
-                peer.send({"type": "hello", "protocol": 1})
+                peer.send({"type": "hello", "protocol": 2})
             assert peer.until("refusal", ack=False)["reason"] == "protocol"
 
 
@@ -182,7 +182,7 @@ def test_a_zeromq_message_of_several_frames_ends_that_link(running):
 
 def test_websocket_messages_may_come_in_fragments_and_are_never_deflated(running):
     with Raw(running.url, compression="deflate") as peer:
-        hello = msgpack.packb({"type": "hello", "protocol": 1})
+        hello = msgpack.packb({"type": "hello", "protocol": 2})
         peer.socket.send([hello[:5], hello[5:]])
         assert peer.receive()["type"] == "welcome"
         assert "Sec-WebSocket-Extensions" not in peer.socket.response.headers

@@ -1,9 +1,20 @@
 """What a scene is made of: streams, layers and controls. The world is right-handed, y up, in metres."""
 
 from vrflow.protocol.layers.controls import Button, Choice, Control, Number, Pointer, Shape, Slider
-from vrflow.protocol.layers.flow import FlowLayer, Slice, Tracers, View
+from vrflow.protocol.layers.flow import Cut, FlowLayer, Slice, Tracers, View, Vortices
 from vrflow.protocol.layers.panels import PanelLayer, Plot, Table, Text
-from vrflow.protocol.layers.scenery import Emitter, Markers, Mesh, Particles, SceneryLayer, Viewpoint
+from vrflow.protocol.layers.scenery import (
+    COATS,
+    Emitter,
+    Finish,
+    Markers,
+    Mesh,
+    Motion,
+    Particles,
+    SceneryLayer,
+    Sky,
+    Viewpoint,
+)
 from vrflow.protocol.layers.streams import MAX_MODES, Channel, Stream
 from vrflow.protocol.layers.values import (
     ACTORS,
@@ -29,6 +40,7 @@ Layer = SceneryLayer | FlowLayer | PanelLayer
 
 __all__ = [
     "ACTORS",
+    "COATS",
     "MAX_BLOB_BYTES",
     "MAX_MODES",
     "WATCHERS",
@@ -39,12 +51,15 @@ __all__ = [
     "Color",
     "Control",
     "Corner",
+    "Cut",
     "Emitter",
+    "Finish",
     "FlowLayer",
     "Hash",
     "Layer",
     "Markers",
     "Mesh",
+    "Motion",
     "Number",
     "PackedFloats",
     "Panel",
@@ -59,6 +74,7 @@ __all__ = [
     "Scale",
     "SceneryLayer",
     "Shape",
+    "Sky",
     "Slice",
     "Slider",
     "Stream",
@@ -68,6 +84,7 @@ __all__ = [
     "Vector",
     "View",
     "Viewpoint",
+    "Vortices",
     "floats",
     "indices",
 ]

@@ -49,6 +49,7 @@ class Pointer(_Control, frozen=True, kw_only=True):
     length: float = 0.2  # from the hand to the tip
     surfaces: list[str] = field(default_factory=list)  # mesh and slice layers
     standoff: float = 0.0
+    standoffs: tuple[float, float] | None = None  # between which a mouse's wheel moves it
 
 
 Control = Slider | Number | Button | Choice | Pointer

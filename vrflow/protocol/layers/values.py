@@ -35,11 +35,12 @@ class Blob(Record, frozen=True):
 
 
 class Plane(Record, frozen=True):
-    """Puts the grid point (a, b) at `origin + a * x + b * y`."""
+    """Puts the grid point (a, b, c) at `origin + a * x + b * y + c * z`. Only a volume uses `z`."""
 
     origin: Vector = (0.0, 0.0, 0.0)
     x: Vector = (1.0, 0.0, 0.0)
     y: Vector = (0.0, 1.0, 0.0)
+    z: Vector = (0.0, 0.0, 1.0)
 
 
 class Panel(Record, frozen=True):

@@ -7,7 +7,7 @@ import numpy as np
 from vrflow.codec.arrays import decode_arrays
 from vrflow.codec.integers import Ints
 from vrflow.codec.knots import Coded, decode_knots
-from vrflow.codec.texture import Singles, decode_textures
+from vrflow.codec.texture import Singles
 from vrflow.errors import ProtocolError
 from vrflow.fields import Bools
 from vrflow.protocol import scene_checks, update_keys
@@ -21,6 +21,7 @@ from vrflow.protocol.receiving.conditions import (
     NOT_LIVE,
     filled,
 )
+from vrflow.protocol.textures import decode_texture
 from vrflow.protocol.timeline import Timeline
 from vrflow.protocol.updates import (
     Arrays,
@@ -34,8 +35,6 @@ from vrflow.protocol.updates import (
     Texture,
     Update,
 )
-
-MAX_REFINEMENT = 8  # of a texture's grid over its stream's
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +52,7 @@ class DecodedTexture:
 
     t: float
     error: float | None
-    planes: Singles = field(repr=False)  # (fields, ny, nx) in texture units
+    planes: Singles = field(repr=False)  # (fields, *shape) in texture units
     mask: Bools = field(repr=False)
 
 
@@ -129,13 +128,8 @@ class SceneState:
         state.timeline.add(update.start, update.spacing, state.integers * update.step, error, rate)
 
     def _texture(self, state: StreamState, update: Texture) -> None:
-        values = len(state.stream.fields) * state.stream.ny * state.stream.nx
-        textures, mask = decode_textures(update.data, MAX_REFINEMENT**2 * values)
-        if textures.shape[:2] != (1, len(state.stream.fields)):
-            raise ProtocolError(
-                f"a texture of shape {textures.shape} does not fit the stream {update.stream}"
-            )
-        state.texture = DecodedTexture(update.t, update.error, textures[0], mask)
+        planes, mask = decode_texture(state.stream, update)
+        state.texture = DecodedTexture(update.t, update.error, planes, mask)
 
     def _columns(self, update: Arrays) -> DecodedArrays:
         held = self.layers.get(update.layer)

@@ -15,7 +15,7 @@ from vrflow.codec import arrays
 from vrflow.codec.basis import Basis
 from vrflow.codec.bounds import DEFAULT_BOUND, with_holdable_range
 from vrflow.errors import InputError
-from vrflow.fields import Bools, Field, Floats, Grid, Layout
+from vrflow.fields import Bools, Field, Floats, Grid, Layout, velocity_of
 from vrflow.protocol.layers import Blob, Channel, Role, Stream
 from vrflow.protocol.messages import Scene
 from vrflow.protocol.scene_checks import complete
@@ -50,7 +50,9 @@ def describe_stream(
         fields=[with_holdable_range(field) for field in fields],
         nx=len(grid.x),
         ny=len(grid.y),
+        nz=1 if grid.z is None else len(grid.z),
         extent=grid.extent,
+        has_w="w" in velocity_of(fields),
         basis=Blob(basis.hash, len(basis.blob)) if basis else None,
         modes=basis.shape[0] if basis else 0,
         bound=bound,
@@ -210,7 +212,7 @@ class Broadcast:
         mask: Bools | None = None,
         client: Recipient = None,
     ) -> None:
-        """(fields, ny, nx) in SI units, perhaps on a finer grid, which the caller must not change afterwards.
+        """(fields, *shape) in SI units, perhaps on a finer grid, which the caller must not change afterwards.
 
         In a stream with a basis, publish knots that cover `t` first: what they leave is sent as a residual.
         """

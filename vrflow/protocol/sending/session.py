@@ -1,14 +1,17 @@
 """The server's side of one connection, from the welcome on. All times are the server's wall seconds."""
 
+import math
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from vrflow.codec.texture import FREE_VALUES, MAX_SIDE
 from vrflow.errors import ProtocolError
 from vrflow.protocol import requests
 from vrflow.protocol.layers import Control, Role
 from vrflow.protocol.messages import (
     CHUNK_BYTES,
+    VERSION,
     Ack,
     Bye,
     Chunk,
@@ -20,6 +23,7 @@ from vrflow.protocol.messages import (
     Pose,
     Reading,
     Readings,
+    Refusal,
     Scene,
     Set,
     Subscribe,
@@ -32,13 +36,26 @@ from vrflow.protocol.sending.published import Published
 from vrflow.protocol.sending.send_window import SendWindow
 from vrflow.protocol.update_keys import Key, keys_of
 from vrflow.protocol.updates import Setting, Status
-from vrflow.protocol.wire import encode
+from vrflow.protocol.wire import VersionMismatch, encode
 
 LOWEST_RATE = 2.0
 ARRAY_BYTES_PER_SECOND = 200_000  # for each client: past it, arrays come less often
 _GONE_WITH_AN_EPOCH = ("knots", "texture", "plain")
 
 Request = Set | Pose | Measured | Bye
+
+
+def cannot_show(scene: Scene, hello: Hello) -> Refusal | None:
+    """Why a client that gets frames could not take this scene's."""
+    if hello.protocol != VERSION:
+        return Refusal(reason="version", text=str(VersionMismatch(hello.protocol)))
+    for stream in scene.streams if hello.plain else ():
+        if len(stream.fields) * math.prod(stream.shape) > FREE_VALUES or stream.nz * stream.ny > MAX_SIDE:
+            size = f"{len(stream.fields)} fields on {' x '.join(map(str, stream.shape[::-1]))} cells"
+            limit = f"{FREE_VALUES} values and {MAX_SIDE} rows"
+            text = f"the stream {stream.name} has {size}, past the limit of {limit} for plain textures"
+            return Refusal(reason="size", text=text)
+    return None
 
 
 def _seen_by(scene: Scene, role: Role, plain: bool) -> Scene:

@@ -60,7 +60,7 @@ class Forecast:
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     t: float
-    fields: Floats  # (fields, ny, nx) in SI units
+    fields: Floats  # (fields, *shape) in SI units
     mask: Bools | None
     error: float | None
     forecast: Forecast | None  # the one that a residual is taken against
@@ -95,9 +95,11 @@ class StreamCoder:
         """The whole snapshot or, unless `plain`, what its forecast's knots leave of it."""
         target = to_texture(snapshot.fields, self.stream.fields)
         mask = snapshot.mask
+        if self.stream.is_volume and target.shape[1:] != self.stream.shape:  # only a plane may be finer
+            target, mask = resample(target, self.stream.shape), None
         if mask is None:
             fluid = self.basis.mask if self.basis else np.ones(target.shape[1:], bool)
-            mask = resample(fluid.astype(np.float32), target.shape) >= 0.5
+            mask = resample(fluid.astype(np.float32), target.shape[1:]) >= 0.5
         base = None
         if self.basis and snapshot.forecast and not plain:
             sent = (snapshot.forecast.integers * self._step).astype(np.float32)

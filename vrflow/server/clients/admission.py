@@ -68,6 +68,7 @@ class Identities:
             who = Trainee(client, self._name(hello, role, client, in_use), pin="")
         signed = f"{who.id}.{who.seat}.{asked}"
         return Welcome(
+            protocol=hello.protocol,
             instance=self._instance,
             client=who.id,
             resume=f"{signed}.{self._signature(signed, role)}",

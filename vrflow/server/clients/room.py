@@ -7,7 +7,7 @@ from functools import partial
 from vrflow.protocol.layers import Role
 from vrflow.protocol.messages import Event, Hello, Welcome
 from vrflow.protocol.people import Person
-from vrflow.protocol.sending.session import Session
+from vrflow.protocol.sending.session import Session, cannot_show
 from vrflow.protocol.wire import encode
 from vrflow.server.access.codes import CodeChecker, Denied
 from vrflow.server.clients.admission import Identities, Replaced, granted_role
@@ -134,6 +134,9 @@ class Room:
             role = granted_role(hello, checker, peer.address, now)
         except Denied as denial:
             peer.refuse("code", str(denial), retry=denial.wait > 0)
+            return
+        if role != "sensor" and (refusal := cannot_show(self._broadcast.scene, hello)):
+            peer.refuse(refusal.reason, refusal.text)
             return
         if role == "sensor" and not self._service.intake:
             text = f"a sensor can join only with --source live; this server reads {self._service.origin}"

@@ -194,7 +194,8 @@ class LiveService(Service):
             else:
                 self._put_down(person.id, wall)
         entry = entries.Pose(
-            person, Hand(pose.tool, max(t, 0.0), pose.position, pose.direction, pose.trigger)
+            person,
+            Hand(pose.tool, max(t, 0.0), pose.position, pose.direction, pose.trigger, drive=pose.drive),
         )
         self._hands[person.id] = entry, wall
         if pose.trigger > 0.5:

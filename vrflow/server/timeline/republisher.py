@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from vrflow.codec.basis import Basis
 from vrflow.codec.residual import resample
-from vrflow.codec.texture import decode_textures
 from vrflow.protocol.messages import Scene
 from vrflow.protocol.sending.broadcast import Broadcast
+from vrflow.protocol.textures import decode_texture
 from vrflow.protocol.timeline import interpolate
 from vrflow.protocol.update_keys import Key
 from vrflow.protocol.updates import Arrays, Clock, Knots, Setting, Texture
@@ -61,10 +61,13 @@ class Republisher:
 
     def _publish_texture(self, texture: Texture) -> None:
         """As whole fields, from which the broadcast makes what each kind of client takes."""
-        name, ((planes,), mask) = texture.stream, decode_textures(texture.data)
+        name = texture.stream
+        stream = next(stream for stream in self._broadcast.scene.streams if stream.name == name)
+        planes, mask = decode_texture(stream, texture)
         if name in self._bases and (knots := self._published.get(("knots", name))):
             _, coefficients = interpolate(*knots.knots()[:2], texture.t)
             planes = planes + resample(self._bases[name].expand(coefficients), planes.shape)
-        fields = next(stream.fields for stream in self._broadcast.scene.streams if stream.name == name)
-        values = np.stack([plane * f.scale + f.offset for plane, f in zip(planes, fields, strict=True)])
+        values = np.stack(
+            [plane * f.scale + f.offset for plane, f in zip(planes, stream.fields, strict=True)]
+        )
         self._broadcast.publish_fields(name, texture.t, values, texture.error, mask=mask)

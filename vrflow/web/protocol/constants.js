@@ -1,6 +1,6 @@
 // Generated from vrflow/protocol by `python -m generate`. Do not edit.
 /** @import { Condition } from "./messages.js" */
-export const VERSION = 1;
+export const VERSION = 2;
 export const MAX_TEXT = 128;
 export const CHUNK_BYTES = 65536;
 export const CHUNKS_IN_FLIGHT = 8;
@@ -18,8 +18,8 @@ export const BEHIND_SHOWN_FROM = 0.025;
 export const BEHIND_STEP = 0.01;
 /** @type {Record<string, string>} */
 export const UPDATE_OF_LAYER = {
-  mesh: "arrays", particles: "arrays", emitter: "sources", markers: "marks", text: "words", plot: "curves",
-  table: "rows",
+  mesh: "arrays", particles: "arrays", emitter: "sources", markers: "marks", motion: "mounts",
+  sky: "outdoors", text: "words", plot: "curves", table: "rows",
 };
 /** @type {Condition} */
 export const CONNECTING = {word: "Connecting", level: "info", detail: "Connecting to {}..."};

@@ -6,12 +6,12 @@ import {
 
 const color = matching(/^#([0-9a-fA-F]{6}|[0-9a-fA-F]{8})$/);
 const welcomeMessage = record({
-  protocol: or(whole(-9007199254740991, 9007199254740991), 1), instance: text, client: text, resume: text,
+  protocol: or(whole(-9007199254740991, 9007199254740991), 2), instance: text, client: text, resume: text,
   role: oneOf("instructor", "sensor", "trainee", "viewer"), name: or(text, ""), rate: float,
   channels: or(list(text), []), pin: or(text, ""),
 });
 const refusalMessage = record({
-  reason: oneOf("busy", "code", "protocol", "replaced", "shutdown", "timeout", "version"), text: text,
+  reason: oneOf("busy", "code", "protocol", "replaced", "shutdown", "size", "timeout", "version"), text: text,
   retry: or(flag, false),
 });
 const viewpoint = record({
@@ -25,11 +25,13 @@ const field = record({
 const blobName = record({ hash: matching(/^[0-9a-f]{64}$/), size: whole(1, 268435456) });
 const channel = record({
   name: text, x: float, y: float, quantity: text, gain: or(float, 1.0), offset: or(float, 0.0),
+  z: or(orNil(float), null),
 });
 const stream = record({
-  name: text, fields: list(field, 1), nx: whole(1, 65535), ny: whole(1, 65535), extent: list(float, 4, 4),
-  basis: or(orNil(blobName), null), modes: or(whole(0, 4096), 0), bound: or(float, 0.001),
-  optional: or(flag, false), channels: or(list(channel), []), unexplained: or(orNil(float), null),
+  name: text, fields: list(field, 1), nx: whole(1, 65535), ny: whole(1, 65535), nz: or(whole(1, 65535), 1),
+  extent: list(float, 4, 6), has_w: or(flag, false), basis: or(orNil(blobName), null),
+  modes: or(whole(0, 4096), 0), bound: or(float, 0.001), optional: or(flag, false),
+  channels: or(list(channel), []), unexplained: or(orNil(float), null),
   validated_error: or(orNil(float), null),
 });
 const scale = record({
@@ -51,13 +53,13 @@ const particlesLayer = record({
 });
 const plane = record({
   origin: or(list(float, 3, 3), [0.0, 0.0, 0.0]), x: or(list(float, 3, 3), [1.0, 0.0, 0.0]),
-  y: or(list(float, 3, 3), [0.0, 1.0, 0.0]),
+  y: or(list(float, 3, 3), [0.0, 1.0, 0.0]), z: or(list(float, 3, 3), [0.0, 0.0, 1.0]),
 });
 const emitterLayer = record({
   id: text, label: or(text, ""), tool: or(text, ""), rate: or(whole(0, 1048576), 2000), life: or(float, 1.0),
   size: or(float, 0.01), growth: or(float, 0.0), color: or(color, "#ffffffb0"), drag: or(float, 0.0),
   gravity: or(list(float, 3, 3), [0.0, -9.81, 0.0]), stream: or(text, ""),
-  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0]}),
+  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0], z: [0.0, 0.0, 1.0]}),
 });
 const markersLayer = record({ id: text, label: or(text, "") });
 const motionLayer = record({ id: text, label: or(text, "") });
@@ -67,16 +69,27 @@ const panel = record({
   corner: or(oneOf("bottom-left", "bottom-right", "top-left", "top-right"), "top-left"),
   position: or(list(float, 3, 3), [-0.6, 1.5, -1.0]), width: or(float, 0.5),
 });
+const cut = record({
+  through: or(list(float, 3, 3), [0.0, 0.0, 0.0]), normal: or(list(float, 3, 3), [0.0, 0.0, 1.0]),
+});
 const sliceLayer = record({
   id: text, label: or(text, ""), views: list(view, 1),
-  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0]}),
+  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0], z: [0.0, 0.0, 1.0]}),
   panel: or(orNil(panel), null), opacity: or(float, 1.0),
+  cut: or(cut, {through: [0.0, 0.0, 0.0], normal: [0.0, 0.0, 1.0]}), tool: or(text, ""),
 });
 const tracersLayer = record({
   id: text, label: or(text, ""), stream: text,
-  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0]}),
+  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0], z: [0.0, 0.0, 1.0]}),
   count: or(whole(0, 1048576), 4000), life: or(float, 0.05), size: or(float, 0.003),
-  color: or(color, "#ffffffb0"), tool: or(text, ""),
+  color: or(color, "#ffffffb0"), tool: or(text, ""), gather: or(float, 0.0), level: or(float, 0.0),
+  trail: or(float, 0.0), scale: or(orNil(scale), null),
+});
+const vorticesLayer = record({
+  id: text, label: or(text, ""), stream: text,
+  plane: or(plane, {origin: [0.0, 0.0, 0.0], x: [1.0, 0.0, 0.0], y: [0.0, 1.0, 0.0], z: [0.0, 0.0, 1.0]}),
+  level: or(float, 1.0), facets: or(whole(0, 131072), 32768), color: or(color, "#c8d8ff"),
+  scale: or(orNil(scale), null), axis: or(list(float, 3, 3), [1.0, 0.0, 0.0]),
 });
 const textLayer = record({
   id: text, label: or(text, ""),
@@ -90,8 +103,8 @@ const plotLayer = record({
 const tableLayer = record({ id: text, label: or(text, ""), columns: list(text) });
 export const layer = tagged("kind", {
   mesh: meshLayer, particles: particlesLayer, emitter: emitterLayer, markers: markersLayer,
-  motion: motionLayer, sky: skyLayer, slice: sliceLayer, tracers: tracersLayer, text: textLayer,
-  plot: plotLayer, table: tableLayer,
+  motion: motionLayer, sky: skyLayer, slice: sliceLayer, tracers: tracersLayer, vortices: vorticesLayer,
+  text: textLayer, plot: plotLayer, table: tableLayer,
 });
 const sliderControl = record({
   id: text, label: or(text, ""), group: or(text, ""), low: float, high: float, step: or(float, 0.0),
@@ -108,6 +121,7 @@ const choiceControl = record({
 const pointerControl = record({
   id: text, label: or(text, ""), group: or(text, ""), shape: or(oneOf("nozzle", "wand"), "wand"),
   color: or(color, "#ffd040"), length: or(float, 0.2), surfaces: or(list(text), []), standoff: or(float, 0.0),
+  standoffs: or(orNil(list(float, 2, 2)), null),
 });
 export const control = tagged("kind", {
   slider: sliderControl, number: numberControl, button: buttonControl, choice: choiceControl,
@@ -213,6 +227,7 @@ export const frameMessage = positional({
 /** @typedef {ReturnType<typeof plane>} Plane */
 /** @typedef {ReturnType<typeof view>} View */
 /** @typedef {ReturnType<typeof panel>} Panel */
+/** @typedef {ReturnType<typeof cut>} Cut */
 /** @template {string} [T=string] @typedef {Extract<ReturnType<typeof layer>, { kind: T }>} Layer */
 /** @template {string} [T=string] @typedef {Extract<ReturnType<typeof control>, { kind: T }>} Control */
 /** @template {string} [T=string] @typedef {Extract<ReturnType<typeof message>, { type: T }>} Message */
@@ -233,6 +248,6 @@ export const frameMessage = positional({
  *   | { type: "fetch", hash: string, offset: number }
  *   | { type: "subscribe", stream: string, on?: boolean }
  *   | { type: "set", control: string, value?: number | string | null }
- *   | { type: "pose", tool: string, wall: number, position: number[], direction: number[], trigger: number }
+ *   | { type: "pose", tool: string, wall: number, position: number[], direction: number[], trigger: number, drive?: number[] }
  * } ToServer
  */

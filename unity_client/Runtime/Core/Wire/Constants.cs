@@ -4,7 +4,7 @@ namespace Vrflow.Core
 {
     static class Protocol
     {
-        public const int Version = 1;
+        public const int Version = 2;
         public const int MaxText = 128;
         public const int ChunkBytes = 65536;
         public const int ChunksInFlight = 8;

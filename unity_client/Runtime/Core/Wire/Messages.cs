@@ -11,7 +11,7 @@ namespace Vrflow.Core
 
     public enum ConditionLevel { Good, Info, Warning, Error }
 
-    enum LayerKind { Mesh, Particles, Emitter, Markers, Motion, Sky, Slice, Tracers, Text, Plot, Table }
+    enum LayerKind { Mesh, Particles, Emitter, Markers, Motion, Sky, Slice, Tracers, Vortices, Text, Plot, Table }
 
     public enum ControlKind { Slider, Number, Button, Choice, Pointer }
 
@@ -21,7 +21,7 @@ namespace Vrflow.Core
 
     static class Tags
     {
-        static readonly string[] LayerTags = { "mesh", "particles", "emitter", "markers", "motion", "sky", "slice", "tracers", "text", "plot", "table" };
+        static readonly string[] LayerTags = { "mesh", "particles", "emitter", "markers", "motion", "sky", "slice", "tracers", "vortices", "text", "plot", "table" };
         public static LayerKind OfLayer(Value map) => (LayerKind)map["kind"].IndexIn(LayerTags);
         static readonly string[] ControlTags = { "slider", "number", "button", "choice", "pointer" };
         public static ControlKind OfControl(Value map) => (ControlKind)map["kind"].IndexIn(ControlTags);
@@ -52,6 +52,7 @@ namespace Vrflow.Core
             LayerKind.Sky => new SkyLayer(map),
             LayerKind.Slice => new SliceLayer(map),
             LayerKind.Tracers => new TracersLayer(map),
+            LayerKind.Vortices => new VorticesLayer(map),
             LayerKind.Text => new TextLayer(map),
             LayerKind.Plot => new PlotLayer(map),
             _ => new TableLayer(map),
@@ -76,6 +77,7 @@ namespace Vrflow.Core
         public readonly Vector4 Color;
         public readonly float Length, Standoff;
         public readonly string[] Surfaces;
+        public readonly Vector2 Standoffs;
 
         internal Control(Value map)
         {
@@ -103,6 +105,7 @@ namespace Vrflow.Core
                 Length = map.Has("length", out given) ? given.Single : 0.2f;
                 Surfaces = map.Has("surfaces", out given) ? given.Select(item => item.Text) : Array.Empty<string>();
                 Standoff = map.Has("standoff", out given) ? given.Single : 0.0f;
+                Standoffs = map.Has("standoffs", out given) && !given.IsNil ? given.Range : default(Vector2);
             }
         }
     }
@@ -117,7 +120,7 @@ namespace Vrflow.Core
         internal Welcome(Value map)
         {
             Value given;
-            Protocol = map.Has("protocol", out given) ? given.Long : 1;
+            Protocol = map.Has("protocol", out given) ? given.Long : 2;
             Instance = map["instance"].Text;
             Client = map["client"].Text;
             Resume = map["resume"].Text;
@@ -137,7 +140,7 @@ namespace Vrflow.Core
         internal RefusalMessage(Value map)
         {
             Value given;
-            Reason = map["reason"].OneOf("busy", "code", "protocol", "replaced", "shutdown", "timeout", "version");
+            Reason = map["reason"].OneOf("busy", "code", "protocol", "replaced", "shutdown", "size", "timeout", "version");
             Text = map["text"].Text;
             Retry = map.Has("retry", out given) ? given.Boolean : false;
         }
@@ -193,6 +196,7 @@ namespace Vrflow.Core
     {
         public readonly string Name, Quantity;
         public readonly float X, Y, Gain, Offset;
+        public readonly float? Z;
 
         internal SensorChannel(Value map)
         {
@@ -203,6 +207,7 @@ namespace Vrflow.Core
             Quantity = map["quantity"].Text;
             Gain = map.Has("gain", out given) ? given.Single : 1.0f;
             Offset = map.Has("offset", out given) ? given.Single : 0.0f;
+            Z = map.Has("z", out given) && !given.IsNil ? given.Single : default(float?);
         }
     }
 
@@ -210,11 +215,11 @@ namespace Vrflow.Core
     {
         public readonly string Name;
         public readonly Field[] Fields;
-        public readonly int Nx, Ny, Modes;
+        public readonly int Nx, Ny, Nz, Modes;
         public readonly double[] Extent;
+        public readonly bool HasW, Optional;
         public readonly Blob BasisBlob;
         public readonly float Bound;
-        public readonly bool Optional;
         public readonly SensorChannel[] Channels;
         public readonly float? Unexplained, ValidatedError;
 
@@ -225,7 +230,9 @@ namespace Vrflow.Core
             Fields = map["fields"].Sized(1).Select(item => new Field(item));
             Nx = map["nx"].Integer(1, 65535);
             Ny = map["ny"].Integer(1, 65535);
-            Extent = map["extent"].Sized(4, 4).Select(item => item.Double);
+            Nz = map.Has("nz", out given) ? given.Integer(1, 65535) : 1;
+            Extent = map["extent"].Sized(4, 6).Select(item => item.Double);
+            HasW = map.Has("has_w", out given) ? given.Boolean : false;
             BasisBlob = map.Has("basis", out given) && !given.IsNil ? new Blob(given) : default(Blob);
             Modes = map.Has("modes", out given) ? given.Integer(0, 4096) : 0;
             Bound = map.Has("bound", out given) ? given.Single : 0.001f;
@@ -309,7 +316,7 @@ namespace Vrflow.Core
 
     public sealed partial class GridPlane
     {
-        public readonly Vector3 Origin, X, Y;
+        public readonly Vector3 Origin, X, Y, Z;
 
         internal GridPlane(Value map)
         {
@@ -317,6 +324,7 @@ namespace Vrflow.Core
             Origin = map.Has("origin", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 0.0f);
             X = map.Has("x", out given) ? given.Vector : new Vector3(1.0f, 0.0f, 0.0f);
             Y = map.Has("y", out given) ? given.Vector : new Vector3(0.0f, 1.0f, 0.0f);
+            Z = map.Has("z", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 1.0f);
         }
     }
 
@@ -350,12 +358,12 @@ namespace Vrflow.Core
         internal MarkersLayer(Value map) : base(map) { }
     }
 
-    public sealed partial class MotionLayer : Layer
+    public sealed partial class MotionLayer : Layer<MountsUpdate>
     {
         internal MotionLayer(Value map) : base(map) { }
     }
 
-    public sealed partial class SkyLayer : Layer
+    public sealed partial class SkyLayer : Layer<OutdoorsUpdate>
     {
         internal SkyLayer(Value map) : base(map) { }
     }
@@ -398,12 +406,26 @@ namespace Vrflow.Core
         }
     }
 
+    public sealed partial class Cut
+    {
+        public readonly Vector3 Through, Normal;
+
+        internal Cut(Value map)
+        {
+            Value given;
+            Through = map.Has("through", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 0.0f);
+            Normal = map.Has("normal", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 1.0f);
+        }
+    }
+
     public sealed partial class SliceLayer : Layer
     {
         public readonly SliceView[] Views;
         public readonly GridPlane Plane;
         public readonly Panel Panel;
         public readonly float Opacity;
+        public readonly Cut Cut;
+        public readonly string Tool;
 
         internal SliceLayer(Value map) : base(map)
         {
@@ -412,6 +434,8 @@ namespace Vrflow.Core
             Plane = map.Has("plane", out given) ? new GridPlane(given) : new GridPlane(Value.EmptyMap);
             Panel = map.Has("panel", out given) && !given.IsNil ? new Panel(given) : default(Panel);
             Opacity = map.Has("opacity", out given) ? given.Single : 1.0f;
+            Cut = map.Has("cut", out given) ? new Cut(given) : new Cut(Value.EmptyMap);
+            Tool = map.Has("tool", out given) ? given.Text : "";
         }
     }
 
@@ -420,8 +444,9 @@ namespace Vrflow.Core
         public readonly string Stream, Tool;
         public readonly GridPlane Plane;
         public readonly int Count;
-        public readonly float Life, Size;
+        public readonly float Life, Size, Gather, Level, Trail;
         public readonly Vector4 Color;
+        public readonly Scale Scale;
 
         internal TracersLayer(Value map) : base(map)
         {
@@ -433,6 +458,33 @@ namespace Vrflow.Core
             Size = map.Has("size", out given) ? given.Single : 0.003f;
             Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xffffffb0);
             Tool = map.Has("tool", out given) ? given.Text : "";
+            Gather = map.Has("gather", out given) ? given.Single : 0.0f;
+            Level = map.Has("level", out given) ? given.Single : 0.0f;
+            Trail = map.Has("trail", out given) ? given.Single : 0.0f;
+            Scale = map.Has("scale", out given) && !given.IsNil ? new Scale(given) : default(Scale);
+        }
+    }
+
+    public sealed partial class VorticesLayer : Layer
+    {
+        public readonly string Stream;
+        public readonly GridPlane Plane;
+        public readonly float Level;
+        public readonly int Facets;
+        public readonly Vector4 Color;
+        public readonly Scale Scale;
+        public readonly Vector3 Axis;
+
+        internal VorticesLayer(Value map) : base(map)
+        {
+            Value given;
+            Stream = map["stream"].Text;
+            Plane = map.Has("plane", out given) ? new GridPlane(given) : new GridPlane(Value.EmptyMap);
+            Level = map.Has("level", out given) ? given.Single : 1.0f;
+            Facets = map.Has("facets", out given) ? given.Integer(0, 131072) : 32768;
+            Color = map.Has("color", out given) ? Colors.Read(given) : Colors.Rgba(0xc8d8ffff);
+            Scale = map.Has("scale", out given) && !given.IsNil ? new Scale(given) : default(Scale);
+            Axis = map.Has("axis", out given) ? given.Vector : new Vector3(1.0f, 0.0f, 0.0f);
         }
     }
 
@@ -937,8 +989,8 @@ namespace Vrflow.Core
             Map(3).Add("type").Add("subscribe").Add("stream").Add(stream).Add("on").Add(on);
         internal Writer Set(string control, FloatOrText value) =>
             Map(3).Add("type").Add("set").Add("control").Add(control).Add("value").Add(value);
-        internal Writer Pose(string tool, double wall, Vector3 position, Vector3 direction, float trigger) =>
-            Map(6).Add("type").Add("pose").Add("tool").Add(tool).Add("wall").Add(wall).Add("position").Add(position)
-            .Add("direction").Add(direction).Add("trigger").Add(trigger);
+        internal Writer Pose(string tool, double wall, Vector3 position, Vector3 direction, float trigger, Vector3 drive) =>
+            Map(7).Add("type").Add("pose").Add("tool").Add(tool).Add("wall").Add(wall).Add("position").Add(position)
+            .Add("direction").Add(direction).Add("trigger").Add(trigger).Add("drive").Add(drive);
     }
 }

@@ -11,8 +11,8 @@ uniform float u_stops;
 uniform vec2 u_range;
 uniform vec4 u_color;
 uniform vec2 u_table;
-uniform sampler2D u_colormap;
 uniform sampler2D u_pair;
+uniform sampler2D u_colormap;
 
 struct Varyings
 {
@@ -70,6 +70,11 @@ vec4 toClipIf(bool seen, vec3 world)
 vec3 onGrid(vec2 uv)
 {
     return (u_corner + (u_across * uv.x)) + (u_up * uv.y);
+}
+
+vec3 dropAt(vec3 start, vec3 velocity, float age, vec3 gravity, float drag, vec3 wind)
+{
+    return vrfDrop(u_pair, u_units, u_metres, u_corner, u_across, u_up, start, velocity, age, gravity, drag, wind);
 }
 
 Varyings placeOnGrid(vec2 uv)
