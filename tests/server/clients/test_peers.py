@@ -61,7 +61,7 @@ def test_a_version_mismatch_names_both(address):
     with Raw(address) as peer:
         refusal = peer.hello(protocol=7)
     assert refusal["reason"] == "version"
-    assert "version 7" in refusal["text"] and "speaks 1" in refusal["text"]
+    assert "version 7" in refusal["text"] and "speaks 2" in refusal["text"]
 
 
 def test_an_oversized_message_is_refused_with_its_size_and_the_limit(address):
