@@ -106,7 +106,7 @@ class Sources(_Update, frozen=True, kw_only=True):
     wind: Vector = (0.0, 0.0, 0.0)  # added to the stream's velocity
 
 
-class Mount(Record, frozen=True, kw_only=True):
+class Mount(Record, frozen=True, kw_only=True, omit_defaults=True):
     """A place for meshes, whose x is stretched, then raised by `pitch`, then turned about y by `yaw`."""
 
     name: str

@@ -29,6 +29,8 @@ class Viewpoint(Record, frozen=True):
     stand: Vector = (0.0, 0.0, 1.0)  # the user's feet in VR, facing the target
     roam: float = 0.0  # how far from there the user may travel
     background: Color = "#0e1420"
+    zoom: float = 1.0  # the most that a headset's user may enlarge the world
+    inside: Vector | None = None  # where the head is once they step inside; by default the target
 
 
 class Finish(Record, frozen=True, kw_only=True):

@@ -17,6 +17,7 @@ const refusalMessage = record({
 const viewpoint = record({
   eye: or(list(float, 3, 3), [0.0, 1.6, 2.0]), target: or(list(float, 3, 3), [0.0, 1.0, 0.0]),
   stand: or(list(float, 3, 3), [0.0, 0.0, 1.0]), roam: or(float, 0.0), background: or(color, "#0e1420"),
+  zoom: or(float, 1.0), inside: or(orNil(list(float, 3, 3)), null),
 });
 const field = record({
   name: text, units: or(text, ""), offset: or(float, 0.0), scale: or(float, 1.0), low: or(float, -1.0),
@@ -129,7 +130,7 @@ export const control = tagged("kind", {
 });
 const sceneMessage = record({
   title: text,
-  viewpoint: or(viewpoint, {eye: [0.0, 1.6, 2.0], target: [0.0, 1.0, 0.0], stand: [0.0, 0.0, 1.0], roam: 0.0, background: "#0e1420"}),
+  viewpoint: or(viewpoint, {eye: [0.0, 1.6, 2.0], target: [0.0, 1.0, 0.0], stand: [0.0, 0.0, 1.0], roam: 0.0, background: "#0e1420", zoom: 1.0, inside: null}),
   colormaps: or(named(list(color, 2, 256)), Object.create(null)), streams: or(list(stream), []),
   layers: or(list(layer), []), controls: or(list(control), []),
 });

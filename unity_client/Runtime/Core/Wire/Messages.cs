@@ -149,8 +149,9 @@ namespace Vrflow.Core
     public sealed partial class Viewpoint
     {
         public readonly Vector3 Eye, Target, Stand;
-        public readonly float Roam;
+        public readonly float Roam, Zoom;
         public readonly Vector4 Background;
+        public readonly Vector3? Inside;
 
         internal Viewpoint(Value map)
         {
@@ -160,6 +161,8 @@ namespace Vrflow.Core
             Stand = map.Has("stand", out given) ? given.Vector : new Vector3(0.0f, 0.0f, 1.0f);
             Roam = map.Has("roam", out given) ? given.Single : 0.0f;
             Background = map.Has("background", out given) ? Colors.Read(given) : Colors.Rgba(0x0e1420ff);
+            Zoom = map.Has("zoom", out given) ? given.Single : 1.0f;
+            Inside = map.Has("inside", out given) && !given.IsNil ? given.Vector : default(Vector3?);
         }
     }
 
