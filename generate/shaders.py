@@ -15,10 +15,12 @@ _NOTICE = "// Generated from shaders/ by `python -m generate`. Do not edit.\n"
 _DESKTOP = ("--no-es", "--version", "120", "--no-420pack-extension")
 _WEB = ("--es", "--version", "300")
 _INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
-_VALUE = r"(?:float[234]?|int|bool|Varyings)"
+_VALUE = r"(?:float[234]?|int|bool|Varyings|Top)"
 _FUNCTION = re.compile(rf"^{_VALUE} (\w+)\(([^)]*)\)", re.MULTILINE)
 _GLSL_UNIFORM = re.compile(r"\b(\w+ (u_\w+|vrfCoefficients)(?:\[\d+\])?);$", re.MULTILINE)
-_GLSL_BLOCK = re.compile(r"^(?:struct (?=Varyings)|\w+ (?=\w+\())(\w+).*?^};?\n", re.MULTILINE | re.DOTALL)
+_GLSL_BLOCK = re.compile(
+    r"^(?:struct (?=Varyings|Top)|\w+ (?=\w+\())(\w+).*?^};?\n", re.MULTILINE | re.DOTALL
+)
 
 
 def generated() -> dict[Path, str]:

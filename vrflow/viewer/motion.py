@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from vrflow.fields import VELOCITY, Floats
 from vrflow.protocol.layers import Emitter, Pointer, Tracers
@@ -18,6 +19,7 @@ _ROW = 1024  # texels in a row of points
 _STEPS_IN_A_LIFE, _MOST_STEPS = 100, 8
 _TRAIL = 0.05  # of a tracer's life
 _MOST_DROPS = 1 << 17
+_DAYLIGHT = {"u_zenith": (1, 1, 1, 0), "u_horizon": (1, 1, 1, 1e3), "u_lamp": (0, 0, 0, 1)}
 _UNKNOWN_TOOL = Pointer(id="", shape="nozzle", length=0.3)  # a spectator's scene lists no pointers
 
 
@@ -97,7 +99,7 @@ class TracersDrawing(Drawing):
 
 
 class SprayDrawing(Drawing):
-    """A drop's row: its start and age; its cone's axis and reach; two random numbers, angle and speed."""
+    """A drop's row is as the pass `spray` has it, but with its age in place of its birth."""
 
     def __init__(self, state: SceneState, layer: Emitter, shapes: ToolShapes) -> None:
         super().__init__(state)
@@ -105,7 +107,7 @@ class SprayDrawing(Drawing):
         self._tool = next((tool for tool in state.tools if tool.id == layer.tool), _UNKNOWN_TOOL)
         self._random = np.random.default_rng(0)
         self._wall = state.wall
-        self._drops = np.empty((0, 12), np.float32)
+        self._drops = np.empty((0, 20), np.float32)
         self._poses: dict[object, Floats] = {}  # of each source in the last picture
         self._others: list[Source] = []
         self._quads: dict[str, Any] = {}
@@ -122,19 +124,18 @@ class SprayDrawing(Drawing):
         born, last_poses, self._poses = [self._drops[self._drops[:, 3] < layer.life]], self._poses, {}
         for index, source in enumerate(sources.sources if self._client.connected else ()):
             pose, trigger = self._pose(source)
+            source = replace(source, wind=np.add(source.wind, sources.wind))
             key = source.client or index
             self._poses[key] = pose
             born.append(self._emit(source, trigger * elapsed, elapsed, last_poses.get(key, pose), pose))
         self._drops = np.concatenate(born)[-_MOST_DROPS:]
-        self._inputs = self._textures() | self._air() | {"u_wind": sources.wind} if len(self._drops) else {}
+        self._inputs = self._textures() | self._air() if len(self._drops) else {}
 
     def draw(self, camera_inputs: CameraInputs) -> None:
         layer = self._layer
         if self._inputs:
-            constants = {"u_gravity": layer.gravity, "u_drag": layer.drag, "u_width": layer.size}
-            self._gpu.draw(
-                "spray", "triangles", u_color=rgba(layer.color), **constants, **self._inputs, **camera_inputs
-            )
+            constants = {"u_gravity": layer.gravity, "u_width": layer.size, "u_growth": layer.growth}
+            self._gpu.draw("spray", "triangles", **constants, **_DAYLIGHT, **self._inputs, **camera_inputs)
 
     def draw_tools(self, camera_inputs: CameraInputs) -> None:
         for source in self._others:
@@ -157,21 +158,23 @@ class SprayDrawing(Drawing):
     def _emit(self, source: Source, open_for: float, elapsed: float, last: Floats, pose: Floats) -> Floats:
         """The drops since the last picture, from along the way that the source has moved."""
         count = int(np.clip(self._layer.rate * open_for + self._random.random(), 0, _MOST_DROPS))
-        drops = self._random.random((count, 12), np.float32)
+        drops = self._random.random((count, 20), np.float32)
         poses = pose + drops[:, 3, None, None] * (last - pose)
         drops[:, :3], drops[:, 4:7] = poses[:, 0], unit(poses[:, 1])
         drops[:, 3] *= elapsed
         drops[:, [7, 10, 11]] = source.reach, source.angle, source.speed
+        drops[:, 12:16] = *source.wind, self._layer.drag if source.drag is None else source.drag
+        drops[:, 16:] = rgba(source.color or self._layer.color)
         return drops
 
     def _textures(self) -> dict[str, Any]:
         rows = 1 << math.ceil(math.log2(math.ceil(len(self._drops) / _ROW)))
         if rows != self._rows:
             self._rows, self._quads = rows, _quads(rows * _ROW)
-        table = np.zeros((rows * _ROW, 12), np.float32)  # with no reach, the spare ones are not drawn
+        table = np.zeros((rows * _ROW, 20), np.float32)  # with no reach, the spare ones are not drawn
         table[: len(self._drops)] = self._drops
         table[:, 3] *= -1  # the shader takes each drop's birth, on a clock that stands at 0
-        drops = texture(table.reshape(rows, 3 * _ROW, 4))
+        drops = texture(table.reshape(rows, 5 * _ROW, 4))
         return self._quads | {"u_drops": drops, "u_first": 0, "u_time": 0, "u_life": self._layer.life}
 
     def _air(self) -> dict[str, Any]:

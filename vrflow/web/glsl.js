@@ -335,6 +335,101 @@ vec4 compute(vec2 uv)
     return vrfTexel(u_previous, uv) + vrfExpand(u_atlas, uv, u_tiles);
 }
 `,
+  fall: `
+uniform vec4 u_zenith;
+uniform vec4 u_horizon;
+uniform vec3 u_sun;
+uniform vec3 u_sunlight;
+uniform vec4 u_lamp;
+uniform vec4 u_lamp_axis;
+uniform vec3 u_lamp_color;
+uniform float u_seconds;
+uniform vec3 u_head;
+uniform vec2 u_amounts;
+uniform vec3 u_wind;
+uniform vec3 u_drift;
+
+vec3 toEyeInScene(vec3 position)
+{
+    vec3 span = toEye(toWorld(vec4(position, 1.0)));
+    vec3 x = toWorld(vec4(1.0, 0.0, 0.0, 0.0));
+    vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
+    vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
+    return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
+}
+
+vec4 scrambled(vec4 x, vec4 y)
+{
+    vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
+    vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
+    return fract(((a * 0.173) * b) * (a + b));
+}
+
+vec3 bumps(vec2 at)
+{
+    vec2 cell = floor(at);
+    vec2 f = at - cell;
+    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
+    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
+    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
+    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
+}
+
+vec3 skylight(float up)
+{
+    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
+    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
+}
+
+vec3 lamplight(vec3 position)
+{
+    vec3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-04;
+    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
+    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
+vec3 skyColor(vec3 direction, float billow)
+{
+    float height = clamp(direction.y, 0.0, 1.0);
+    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
+    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
+    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
+}
+
+vec3 litInAir(vec3 color, vec3 position)
+{
+    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
+}
+
+Varyings place(float index, vec2 corner)
+{
+    float row = floor(index / 97.0);
+    vec4 random = scrambled(vec4(index - (97.0 * row)) + vec4(0.0, 101.0, 211.0, 331.0), vec4(row) + vec4(0.0, 83.0, 173.0, 269.0));
+    float snow = step(fract(0.618034 * index) * (u_amounts.x + u_amounts.y), u_amounts.x);
+    float speed = mix(3.5, 0.9, snow) + (0.1 * floor(5.0 * random.w));
+    vec3 sway = sin(((vec3(0.35, 0.5, 0.425) * u_seconds) + (random.yzx * 9.0)) * 6.2831855) * (0.09 * snow);
+    vec3 moved = (u_drift + sway) - vec3(0.0, speed * u_seconds, 0.0);
+    vec3 offset = (fract(random.xyz + ((moved - u_head) / vec3(12.0))) - vec3(0.5)) * 12.0;
+    vec3 head = u_head + offset;
+    vec3 tail = head - ((u_wind - vec3(0.0, speed, 0.0)) * mix(0.035, 0.014, snow));
+    float opacity = mix(0.55, 0.95, snow) * clamp(6.0 - length(offset), 0.0, 1.0);
+    float width = mix(0.004, 0.007 + (0.009 * random.w), snow) * step(0.0, head.y);
+    return streak(tail, head, width, vec4(litInAir(vec3(0.97, 0.98, 1.0), head), opacity), corner);
+}
+
+#ifdef FRAGMENT
+vec4 shade(Varyings i)
+{
+    return shadeStreak(i, 0.3, 0.7);
+}
+#endif
+`,
   mesh: `
 
 Varyings place(vec3 world, vec3 normal, vec4 color, float value)
@@ -360,6 +455,96 @@ vec4 shade(Varyings i, float rim)
     vec3 facing = normalize(i.toEye);
     float middle = 0.15 + (0.95 * smoothstep(0.5, 0.75, abs(dot(normal, facing))));
     return vec4(vrfLight(color, normal, facing) * (1.0 + (rim * (middle - 1.0))), i.color.w);
+}
+#endif
+`,
+  sky: `
+uniform vec4 u_zenith;
+uniform vec4 u_horizon;
+uniform vec3 u_sun;
+uniform vec3 u_sunlight;
+uniform vec4 u_lamp;
+uniform vec4 u_lamp_axis;
+uniform vec3 u_lamp_color;
+uniform float u_seconds;
+uniform vec3 u_head;
+
+vec3 toEyeInScene(vec3 position)
+{
+    vec3 span = toEye(toWorld(vec4(position, 1.0)));
+    vec3 x = toWorld(vec4(1.0, 0.0, 0.0, 0.0));
+    vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
+    vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
+    return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
+}
+
+vec4 scrambled(vec4 x, vec4 y)
+{
+    vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
+    vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
+    return fract(((a * 0.173) * b) * (a + b));
+}
+
+vec3 bumps(vec2 at)
+{
+    vec2 cell = floor(at);
+    vec2 f = at - cell;
+    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
+    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
+    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
+    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
+}
+
+vec3 skylight(float up)
+{
+    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
+    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
+}
+
+vec3 lamplight(vec3 position)
+{
+    vec3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-04;
+    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
+    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
+vec3 skyColor(vec3 direction, float billow)
+{
+    float height = clamp(direction.y, 0.0, 1.0);
+    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
+    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
+    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
+}
+
+vec3 litInAir(vec3 color, vec3 position)
+{
+    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
+}
+
+Varyings place(vec3 corner)
+{
+    vec3 position = u_head + (corner * 150.0);
+    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
+    o.position = toClip(toWorld(vec4(position, 1.0)));
+    o.toEye = toEyeInScene(position);
+    return o;
+}
+
+#ifdef FRAGMENT
+vec4 shade(Varyings i)
+{
+    vec3 direction = -normalize(i.toEye);
+    vec2 above = overhead(direction);
+    vec3 color = skyColor(direction, (0.8 * bumps(above).x) + (0.3 * bumps(above * 3.1).x));
+    float nearSun = clamp(dot(direction, u_sun), 0.0, 1.0);
+    float halo = (0.25 * pow(nearSun + 1e-04, 40.0)) + (smoothstep(0.9997, 0.9999, nearSun) * (1.0 - u_zenith.w));
+    return vec4(clamp(color + ((u_sunlight * u_sunlight) * halo), vec3(0.0), vec3(1.0)), 1.0);
 }
 #endif
 `,
@@ -440,48 +625,398 @@ vec4 shade(Varyings i, vec2 at)
 #endif
 `,
   spray: `
+uniform vec4 u_zenith;
+uniform vec4 u_horizon;
+uniform vec3 u_sun;
+uniform vec3 u_sunlight;
+uniform vec4 u_lamp;
+uniform vec4 u_lamp_axis;
+uniform vec3 u_lamp_color;
+uniform float u_seconds;
 uniform vec3 u_gravity;
-uniform float u_drag;
-uniform vec3 u_wind;
 uniform float u_width;
+uniform float u_growth;
 uniform float u_first;
 uniform float u_time;
 uniform float u_life;
 uniform sampler2D u_drops;
 
-vec3 flown(vec3 start, vec3 velocity, float age)
+vec3 toEyeInScene(vec3 position)
 {
-    return vrfDrop(u_pair, u_units, u_metres, u_corner, u_across, u_up, start, velocity, age, u_gravity, u_drag, u_wind);
+    vec3 span = toEye(toWorld(vec4(position, 1.0)));
+    vec3 x = toWorld(vec4(1.0, 0.0, 0.0, 0.0));
+    vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
+    vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
+    return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
 }
 
-Varyings placeDrop(vec3 start, float age, vec4 axis, vec4 cone, vec2 corner)
+vec4 scrambled(vec4 x, vec4 y)
+{
+    vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
+    vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
+    return fract(((a * 0.173) * b) * (a + b));
+}
+
+vec3 bumps(vec2 at)
+{
+    vec2 cell = floor(at);
+    vec2 f = at - cell;
+    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
+    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
+    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
+    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
+}
+
+vec3 skylight(float up)
+{
+    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
+    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
+}
+
+vec3 lamplight(vec3 position)
+{
+    vec3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-04;
+    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
+    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
+vec3 skyColor(vec3 direction, float billow)
+{
+    float height = clamp(direction.y, 0.0, 1.0);
+    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
+    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
+    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
+}
+
+vec3 litInAir(vec3 color, vec3 position)
+{
+    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
+}
+
+vec3 flown(vec3 start, vec3 velocity, float age, vec4 air)
+{
+    return dropAt(start, velocity, age, u_gravity, air.w, air.xyz);
+}
+
+Varyings puff(vec3 middle, float width, vec4 color, vec2 corner, vec2 random)
+{
+    vec2 at = corner;
+    vec3 centre = toWorld(vec4(middle, 1.0));
+    float radius = (0.5 * width) * worldScale();
+    float away = length(toEye(centre));
+    vec3 facing = toEye(centre) / vec3(away);
+    float alpha = color.w * smoothstep(2.0 * radius, (5.0 * radius) + 1e-06, away);
+    vec3 shift = (((facing * 0.7) + (rightOf(facing) * at.x)) + (upOf(facing) * at.y)) * radius;
+    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
+    o.position = toClipIf((alpha * width) > 0.0, centre + shift);
+    o.color = vec4(color.xyz, alpha);
+    o.shape = vec4(at, vec2(-20.0) - (random * 50.0));
+    return o;
+}
+
+Varyings placeDrop(vec3 start, float age, vec4 axis, vec4 cone, vec4 air, vec4 color, vec2 corner)
 {
     vec3 velocity = vrfCone(axis.xyz, cone.z, cone.xy) * cone.w;
-    vec3 head = flown(start, velocity, age);
-    float width = (distance(head, start) < axis.w) ? u_width : 0.0;
+    vec3 head = flown(start, velocity, age, air);
+    float width = (distance(head, start) < axis.w) ? (u_width + (u_growth * age)) : 0.0;
     float random = fract(97.0 * cone.y);
-    vec3 tail = mix(head, start, vec3(0.01 / max(age, 0.01)));
-    float opacity = mix(0.12, 0.9, random * random);
-    width *= min(0.3 + (10.0 * age), 1.0);
-    return streak(tail, head, width, vec4(u_color.xyz, u_color.w * opacity), corner);
+    vec3 tint = litInAir(mix(color.xyz, vec3(1.0), vec3(0.5 * fract(31.0 * cone.x))), head);
+    float left = clamp(1.0 - (age / u_life), 0.0, 1.0);
+    Varyings o;
+    if (u_growth > 0.0)
+    {
+        o = puff(head, width, vec4(tint, ((color.w * left) * left) * clamp(8.0 * (1.0 - left), 0.0, 1.0)), corner, cone.xy);
+    }
+    else
+    {
+        if (random < 0.02)
+        {
+            vec3 pale = litInAir(mix(color.xyz, vec3(1.0), vec3(0.7)), head);
+            o = puff(head, width * (2.0 + (160.0 * age)), vec4(pale, ((0.3 * color.w) * left) * left), corner, cone.xy);
+        }
+        else
+        {
+            vec3 tail = mix(head, start, vec3(0.01 / max(age, 0.01)));
+            float opacity = mix(0.12, 0.9, random * random);
+            width *= min(0.3 + (10.0 * age), 1.0);
+            o = streak(tail, head, width, vec4(tint, color.w * opacity), corner);
+        }
+    }
+    return o;
+}
+
+vec4 ofLaunch(vec2 middle, float texels)
+{
+    return vrfTexel(u_drops, middle + vec2(texels / (5.0 * u_table.x), 0.0));
 }
 
 Varyings place(float index, vec2 corner)
 {
     float capacity = u_table.x * u_table.y;
     vec2 middle = inTable((u_first + index) - (((u_first + index) < capacity) ? 0.0 : capacity));
-    vec2 texel = vec2(1.0 / (3.0 * u_table.x), 0.0);
-    vec4 start = vrfTexel(u_drops, middle - texel);
-    vec4 axis = vrfTexel(u_drops, middle);
+    vec4 start = ofLaunch(middle, -2.0);
+    vec4 axis = ofLaunch(middle, -1.0);
     float age = max(u_time - start.w, 0.0);
     axis.w = (age < u_life) ? axis.w : 0.0;
-    return placeDrop(start.xyz, age, axis, vrfTexel(u_drops, middle + texel), corner);
+    return placeDrop(start.xyz, age, axis, ofLaunch(middle, 0.0), ofLaunch(middle, 1.0), ofLaunch(middle, 2.0), corner);
 }
 
 #ifdef FRAGMENT
 vec4 shade(Varyings i)
 {
-    return shadeStreak(i, 0.5, 0.7);
+    vec4 color = shadeStreak(i, 0.5, 0.7);
+    if (i.shape.z < (-10.0))
+    {
+        float cover = clamp(1.0 - dot(i.shape.xy, i.shape.xy), 0.0, 1.0);
+        color = vec4(i.color.xyz, ((i.color.w * cover) * cover) * (1.0 + (1.4 * bumps((i.shape.xy * 1.7) + i.shape.zw).x)));
+    }
+    return color;
+}
+#endif
+`,
+  surface: `
+uniform vec4 u_zenith;
+uniform vec4 u_horizon;
+uniform vec3 u_sun;
+uniform vec3 u_sunlight;
+uniform vec4 u_lamp;
+uniform vec4 u_lamp_axis;
+uniform vec3 u_lamp_color;
+uniform float u_seconds;
+uniform vec4 u_mount;
+uniform vec2 u_turn;
+uniform vec4 u_finish;
+uniform vec3 u_wet;
+uniform vec3 u_gel;
+
+struct Top
+{
+    vec3 color;
+    vec2 slope;
+    float metal;
+    float gloss;
+    float sparkle;
+};
+
+vec3 toEyeInScene(vec3 position)
+{
+    vec3 span = toEye(toWorld(vec4(position, 1.0)));
+    vec3 x = toWorld(vec4(1.0, 0.0, 0.0, 0.0));
+    vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
+    vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
+    return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
+}
+
+vec4 scrambled(vec4 x, vec4 y)
+{
+    vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
+    vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
+    return fract(((a * 0.173) * b) * (a + b));
+}
+
+vec3 bumps(vec2 at)
+{
+    vec2 cell = floor(at);
+    vec2 f = at - cell;
+    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
+    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
+    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
+    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
+}
+
+vec3 skylight(float up)
+{
+    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
+    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
+}
+
+vec3 lamplight(vec3 position)
+{
+    vec3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-04;
+    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
+    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
+vec3 skyColor(vec3 direction, float billow)
+{
+    float height = clamp(direction.y, 0.0, 1.0);
+    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
+    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
+    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
+}
+
+vec3 litInAir(vec3 color, vec3 position)
+{
+    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
+}
+
+vec3 turned(vec3 v)
+{
+    vec2 c = cos(u_turn);
+    vec2 s = sin(u_turn);
+    float level = (c.y * v.x) - (s.y * v.y);
+    return vec3((c.x * level) + (s.x * v.z), (s.y * v.x) + (c.y * v.y), (c.x * v.z) - (s.x * level));
+}
+
+Varyings place(vec3 vertex, vec3 normal, float value)
+{
+    vec3 position = u_mount.xyz + turned(vertex * vec3(u_mount.w, 1.0, 1.0));
+    Varyings o;
+    o.position = toClip(toWorld(vec4(position, 1.0)));
+    o.color = vec4(position, 1.0);
+    o.shape = vec4(turned(normal * vec3(1.0, u_mount.w, u_mount.w)), value);
+    o.toEye = toEyeInScene(position);
+    return o;
+}
+
+vec3 detail(vec3 at, float often)
+{
+    return bumps(vec2((0.8 * at.x) + (0.6 * at.y), (0.8 * at.y) - (0.6 * at.x)) * often) * clamp(1.6 - ((1.4 * often) * at.z), 0.0, 1.0);
+}
+
+float jointAt(vec2 seams, vec2 pixel, vec3 at)
+{
+    vec2 away = ((abs(fract(seams + vec2(0.5)) - vec2(0.5)) / max(pixel, vec2(1e-09))) * at.z) + step(pixel, vec2(1e-09));
+    vec2 gap = clamp(((vec2(0.003) - away) / vec2(at.z)) + vec2(0.5), vec2(0.0), vec2(1.0)) * clamp(0.008 / at.z, 0.0, 1.0);
+    float nearest = min(away.x, away.y);
+    float rivet = length(vec2(nearest - 0.03, 0.05 * (fract(20.0 * (at.x + at.y)) - 0.5)));
+    return (0.75 * max(gap.x, gap.y)) + ((0.4 * clamp(((0.005 - rivet) / at.z) + 0.5, 0.0, 1.0)) * clamp(2.0 - (160.0 * at.z), 0.0, 1.0));
+}
+
+float needlesAt(vec3 at, vec2 warp)
+{
+    vec2 _patch = floor((at.xy * 17.0) + warp);
+    vec2 way = normalize(scrambled(vec4(_patch.x) + vec4(0.0, 57.0, 0.0, 0.0), _patch.yyyy).xy - vec2(0.499));
+    vec2 along = vec2(dot(at.xy, way), (at.x * way.y) - (at.y * way.x));
+    return bumps(along * vec2(30.0, 240.0)).x * clamp(1.7 - (220.0 * at.z), 0.0, 1.0);
+}
+
+Top covered(Top under, vec3 color, vec2 slope, float gloss, float share)
+{
+    Top top;
+    top.color = mix(under.color, color, vec3(share));
+    top.slope = mix(under.slope, slope, vec2(share));
+    top.metal = under.metal * (1.0 - share);
+    top.gloss = mix(under.gloss, gloss, share);
+    top.sparkle = under.sparkle * (1.0 - share);
+    return top;
+}
+
+Top coated(Top bare, vec3 at, vec3 broad, float joint, vec4 ice, vec2 fluid)
+{
+    vec3 lumps = detail(at, 8.0);
+    vec3 clumps = detail(at, 53.0);
+    vec3 grains = detail(at, 150.0);
+    float needles = needlesAt(at, (lumps.yz * 0.5) + (clumps.yz * 0.25));
+    vec4 there = clamp(ice * 12.0, vec4(0.0), vec4(1.0));
+    Top top = bare;
+    top = covered(top, (top.color * 0.9) + vec3(0.03), (lumps.yz * 0.035) + (clumps.yz * 0.012), 1.0, (0.3 * there.w) * (0.5 + ice.w));
+    top.gloss = mix(top.gloss, 1.0, there.w);
+    top.slope += (((lumps.yz * 0.02) + (clumps.yz * 0.008)) * ice.w);
+    float bead = there.z * smoothstep(-0.15, 0.3, ((((0.6 * clumps.x) + (0.8 * grains.x)) + (0.2 * lumps.x)) + (0.75 * ice.z)) - 0.22);
+    vec3 milky = vec3(0.62, 0.7, 0.77) * (((1.0 + (0.3 * clumps.x)) + (0.6 * grains.x)) - (0.22 * clumps.y));
+    top = covered(top, milky, (clumps.yz * 0.3) + (grains.yz * 0.3), 0.9, bead * (0.5 + (0.35 * ice.z)));
+    float fur = ((0.65 * needles) + (0.6 * grains.x)) + (0.25 * clumps.x);
+    float frost = there.x * clamp(((((0.14 + (0.76 * ice.x)) + (0.35 * broad.x)) + (0.22 * lumps.x)) + (0.8 * fur)) - (0.7 * joint), 0.0, 1.0);
+    top = covered(top, vec3(0.88, 0.92, 0.96) * (1.0 + (0.25 * fur)), (grains.yz * 0.22) + (clumps.yz * 0.07), 0.0, frost);
+    top.gloss *= (1.0 - (there.x * clamp(0.5 + ice.x, 0.0, 1.0)));
+    float heap = (((((1.5 * ice.y) - 0.42) + (0.55 * clumps.x)) + (0.45 * lumps.x)) + (0.4 * grains.x)) + (0.25 * broad.x);
+    float snow = there.y * smoothstep((-0.04) - (8.0 * at.z), 0.1 + (8.0 * at.z), heap);
+    vec2 drifts = (((broad.yz * 0.2) + (lumps.yz * 0.13)) + (clumps.yz * 0.1)) + (grains.yz * 0.14);
+    float shaded = clamp(((0.25 + (0.9 * drifts.x)) - (0.25 * ((lumps.x + clumps.x) + grains.x))) + clamp(0.4 - (2.0 * heap), 0.0, 1.0), 0.0, 1.0);
+    top = covered(top, mix(vec3(1.0), vec3(0.62, 0.7, 0.84), vec3(shaded)), drifts, 0.0, snow);
+    float white = max(frost, snow);
+    top.sparkle = max(frost, 0.5 * snow) * smoothstep(0.3, 0.42, grains.x);
+    vec3 runs = bumps((at.xy * vec2(1.7, 15.0)) + (lumps.yz * 0.12)) * clamp(1.6 - (20.0 * at.z), 0.0, 1.0);
+    vec2 depth = clamp(fluid * (vec2(1.0) + (vec2(0.5, 0.3) * (runs.x + (0.6 * broad.x)))), vec2(0.0), vec2(1.0));
+    float soaked = smoothstep(0.02, 0.14, depth.x + depth.y) * (1.0 - (0.75 * white));
+    vec3 dye = mix(u_wet * u_wet, u_gel * u_gel, vec3(depth.y / (((0.4 * depth.x) + depth.y) + 1e-04)));
+    float tint = clamp((1.05 * depth.x) + (0.95 * depth.y), 0.0, 1.0) * (1.0 - (0.5 * white));
+    top.color = mix(top.color * (1.0 - (0.22 * soaked)), dye * (vec3(0.36) + (top.color * 0.8)), vec3(tint));
+    top.slope = mix(top.slope, (broad.yz * 0.05) + (((lumps.yz * 0.022) + (vec2(0.005, 0.045) * runs.yz)) * (1.0 - (0.5 * depth.y))), vec2(soaked));
+    top.metal *= (1.0 - (0.6 * tint));
+    top.gloss = mix(top.gloss, 1.0, soaked);
+    top.sparkle *= (1.0 - soaked);
+    return top;
+}
+
+float glintOf(Top top, vec3 normal, vec3 view, vec3 towards)
+{
+    float facing = max(dot(normal, normalize(towards + view)), 1e-04);
+    float sharpness = exp2(2.0 + (7.0 * top.gloss));
+    return ((pow(facing, sharpness) * top.gloss) * (0.1 + (0.003 * sharpness))) + (((1.6 * top.sparkle) * facing) * facing);
+}
+
+vec3 lit(Top top, vec3 position, vec3 smooth_normal, vec3 view)
+{
+    vec3 tilt = vec3(top.slope.x, 0.0, top.slope.y);
+    vec3 normal = normalize((smooth_normal - tilt) + (smooth_normal * dot(tilt, smooth_normal)));
+    vec3 toLamp = normalize(u_lamp.xyz - position);
+    vec3 sun = (u_sunlight * u_sunlight) * 0.75;
+    vec3 lamp = lamplight(position);
+    vec3 diffuse = (skylight(normal.y) + (sun * clamp(dot(normal, u_sun), 0.0, 1.0))) + (lamp * clamp(dot(normal, toLamp), 0.0, 1.0));
+    vec3 ray = reflect(-view, normal);
+    float billow = bumps(overhead(ray)).x;
+    vec3 sky = skyColor(ray, billow);
+    vec3 mirrored = mix(skylight(ray.y), (sky * sky) * mix(0.25, 1.15, smoothstep(-0.06, 0.04, ray.y)), vec3(top.gloss));
+    float edge = 1.0 - clamp(dot(normal, view), 0.0, 1.0);
+    float fresnel = (top.gloss * top.gloss) * (0.07 + ((((0.8 * edge) * edge) * edge) * edge));
+    vec3 body = top.color * mix(diffuse, mirrored + ((diffuse + lamp) * 0.22), vec3(top.metal));
+    vec3 glints = (sun * glintOf(top, normal, view, u_sun)) + (lamp * glintOf(top, normal, view, toLamp));
+    float sheen = (smoothstep(0.85, 1.0, top.gloss) * smoothstep(0.12, 0.24, -billow)) * clamp(8.0 * ray.y, 0.0, 1.0);
+    return (mix(body, mirrored, vec3(fresnel)) + glints) + (skylight(1.0) * (sheen * (0.16 + ((0.5 * edge) * edge))));
+}
+
+#ifdef FRAGMENT
+vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
+{
+    vec3 position = i.color.xyz;
+    vec2 flat_at = position.xz + (vec2(0.53, 0.71) * position.y);
+    vec3 at = vec3(flat_at, max(0.5 * length(fwidth(flat_at)), 1e-05));
+    float joint = jointAt(more.zw, fwidth(more.zw) * 0.7, at);
+    vec3 view = normalize(i.toEye);
+    vec3 normal = normalize(i.shape.xyz);
+    vec3 _2523 = -normal;
+    bvec3 _2525 = bvec3(dot(normal, view) < 0.0);
+    normal = vec3(_2525.x ? _2523.x : normal.x, _2525.y ? _2523.y : normal.y, _2525.z ? _2523.z : normal.z);
+    vec3 broad = detail(at, 1.4);
+    float stains = 0.08 * broad.x;
+    if (u_finish.z > 0.0)
+    {
+        stains += (u_finish.z * (((0.45 * detail(at, 0.23).x) + (0.2 * broad.x)) + (0.3 * detail(at, 23.0).x)));
+    }
+    Top top;
+    top.color = ((u_color.xyz * u_color.xyz) * (1.0 + stains)) * (1.0 - joint);
+    top.slope = broad.yz * 0.006;
+    top.metal = u_finish.x;
+    top.gloss = clamp(u_finish.y - stains, 0.0, 1.0);
+    top.sparkle = 0.0;
+    if (coats)
+    {
+        top = coated(top, at, broad, joint, ice, more.xy);
+    }
+    vec3 light = lit(top, position, normal, view);
+    vec3 color = mix(sqrt(light * inversesqrt(vec3(1.0) + ((((light * 0.6) * light) * light) * light))), u_color.xyz, vec3(u_finish.w));
+    if (u_stops > 0.0)
+    {
+        vec4 over = colored(i.shape.w);
+        color = mix(color, over.xyz, vec3(over.w));
+    }
+    float away = length(i.toEye);
+    float fog = max(1.0 - exp(((-3.0) * away) / u_horizon.w), smoothstep(60.0, 140.0, away));
+    return vec4(mix(clamp(color, vec3(0.0), vec3(1.0)), u_horizon.xyz, vec3(fog)), u_color.w);
 }
 #endif
 `,

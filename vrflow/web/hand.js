@@ -2,6 +2,7 @@
 /** @import { Control } from "./protocol/messages.js" */
 /** @import { Mirror } from "./protocol/mirror.js" */
 import { now } from "./protocol/wall_clock.js";
+import { length, ORIGIN } from "./space.js";
 
 const SHORTEST_INTERVAL = 1 / 50; // seconds between poses
 
@@ -14,6 +15,7 @@ const SHORTEST_INTERVAL = 1 / 50; // seconds between poses
 export class Hand {
   /** @type {Pose | null} */
   pose = null;
+  #drive = ORIGIN;
   #sent = 0;
   #link;
   #mirror;
@@ -39,6 +41,21 @@ export class Hand {
     this.take(this.tools[next % this.tools.length]);
   }
 
+  get driving() {
+    return length(this.#drive) > 0;
+  }
+
+  /**
+   * The wish travels with each pose, so an empty hand takes a tool to drive.
+   * @param {Vector} drive
+   */
+  drive(drive) {
+    if (length(drive) && !this.tool) this.takeNext();
+    const was = this.driving;
+    this.#drive = drive;
+    if (this.pose && was !== this.driving) this.#send(this.pose);
+  }
+
   /** @param {Pose} pose */
   move(pose) {
     if (!this.tool || this.#mirror.settings.get(this.tool.id)?.enabled === false) {
@@ -51,6 +68,7 @@ export class Hand {
   }
 
   putDown() {
+    this.#drive = ORIGIN;
     if (this.pose) this.#send({ ...this.pose, trigger: 0 });
     this.pose = null;
   }
@@ -60,6 +78,12 @@ export class Hand {
     const { clock } = this.#link;
     this.#sent = now();
     if (this.tool && clock.offset !== null)
-      this.#link.send({ type: "pose", tool: this.tool.id, wall: clock.wall(this.#sent), ...pose });
+      this.#link.send({
+        type: "pose",
+        tool: this.tool.id,
+        wall: clock.wall(this.#sent),
+        ...pose,
+        drive: this.#drive,
+      });
   }
 }

@@ -4,6 +4,7 @@
 import { Choices } from "./choices.js";
 import { Stage } from "./gl/stage.js";
 import { Hand } from "./hand.js";
+import { Motion } from "./motion.js";
 import { loadBasis } from "./protocol/bases.js";
 import { sceneTime } from "./protocol/timeline.js";
 
@@ -25,6 +26,7 @@ export class Show {
     this.link = link;
     this.mirror = mirror;
     this.hand = new Hand(link, mirror);
+    this.motion = new Motion(mirror);
     this.choices = new Choices(link, mirror, this.hand);
     this.slices = mirror.scene.layers.filter((layer) => layer.kind === "slice");
     this.panels = mirror.scene.layers.flatMap((layer) =>
@@ -36,10 +38,10 @@ export class Show {
 
   /** @param {WebGL2RenderingContext | null} gl */
   drawWith(gl) {
-    this.stage?.gpu.dispose();
+    this.stage?.close();
     this.stage = null;
     if (!gl) return;
-    const stage = new Stage(gl, this.mirror, this.choices, this.hand);
+    const stage = new Stage(gl, this.mirror, this.choices, this.hand, this.motion);
     this.stage = stage;
     const streams = new Map(this.mirror.scene.streams.map((stream) => [stream.basis?.hash, stream]));
     for (const stream of streams.values()) this.#load(stage, stream);
@@ -76,10 +78,18 @@ export class Show {
   }
 
   /**
-   * Readies the picture that will be seen at `time` on the page's clock.
+   * Moves the mounts, which the user's eyes and hands may be on. Call it before they are read.
    * @param {number} time
    */
-  advance(time) {
+  move(time) {
+    this.motion.advance(time, this.link.welcome?.client);
+  }
+
+  /**
+   * Readies the picture that will be seen at `time` on the page's clock.
+   * @param {number} time @param {Vector} head in the world
+   */
+  advance(time, head) {
     const { link, mirror } = this;
     const { cutOff } = link;
     const wall = link.clock.wall(time);
@@ -105,6 +115,7 @@ export class Show {
       wall,
       elapsed: Math.max(time - this.#time, 0),
       cutOff,
+      head,
       client: link.welcome?.client ?? "",
     });
     [this.#wall, this.#time] = [wall, time];
@@ -146,7 +157,8 @@ export class Show {
     return this.mirror.scene.layers.flatMap((layer) => {
       const sliced = layer.kind === "slice" && !layer.panel ? this.choices.view(layer).scale : null;
       const scale = "scale" in layer ? layer.scale : sliced;
-      return scale?.label && !this.mirror.hidden.includes(layer.id) ? [scale] : [];
+      const unused = layer.kind === "mesh" && !this.mirror.arrays.get(layer.id)?.columns.includes("value");
+      return scale?.label && !unused && !this.mirror.hidden.includes(layer.id) ? [scale] : [];
     });
   }
 }

@@ -62,13 +62,17 @@ export function facing(position, forward) {
 
 export const IDENTITY = facing(ORIGIN, [0, 0, -1]);
 
+/** @param {number[]} pose @param {number} times along each of its own axes */
+export const enlarged = (pose, times) => pose.map((value, index) => (index < 12 ? times * value : value));
+
 /**
- * For a matrix that only turns and moves.
+ * For a matrix that only turns, moves and enlarges evenly.
  * @param {Matrix} m
  */
 export function inverse(m) {
-  const [x, y, z] = [0, 1, 2].map((axis) => -dot(column(m, axis), column(m, 3)));
-  return [m[0], m[4], m[8], 0, m[1], m[5], m[9], 0, m[2], m[6], m[10], 0, x, y, z, 1];
+  const share = 1 / dot(column(m, 0), column(m, 0));
+  const [x, y, z] = [0, 1, 2].map((axis) => -share * dot(column(m, axis), column(m, 3)));
+  return enlarged([m[0], m[4], m[8], 0, m[1], m[5], m[9], 0, m[2], m[6], m[10], 0, x, y, z, 1], share);
 }
 
 /** @param {Matrix} m @param {Vector} point */

@@ -27,11 +27,10 @@ export class MeshTarget {
   }
 
   /**
-   * The distance to the first hit, or infinity.
-   * @param {Ray} ray
+   * The distance to the first hit, or `nearest` if there is none before that.
+   * @param {Ray} ray @param {number} nearest
    */
-  hit(ray) {
-    let nearest = Number.POSITIVE_INFINITY;
+  hit(ray, nearest) {
     for (const { low, high, corners } of this.#batches) {
       if (!entersBox(ray, low, high, nearest)) continue;
       for (let i = 0; i < corners.length; i += 3) {

@@ -45,17 +45,18 @@ export class Screen {
     const { steering } = this;
     const show = this.#show;
     if (!show || !steering) return;
-    const { camera } = steering;
     const { canvas } = this.#page;
     const ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
     const [width, height] = [this.#size.width, this.#size.height].map(
       (side) => Math.round(ratio * side) || 1,
     );
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    camera.aspect = width / height;
-    steering.aim();
     // The picture reaches the glass about one refresh later.
-    show.advance(time + Math.min(time - this.#lastTime, 1 / 60));
+    const seen = time + Math.min(time - this.#lastTime, 1 / 60);
+    show.move(seen);
+    steering.advance(width / height);
+    const { pose, projection } = steering.camera;
+    show.advance(seen, column(pose, 3));
     this.#lastTime = time;
     const { stage, hand } = show;
     if (!stage) return;
@@ -64,8 +65,7 @@ export class Screen {
     this.#lastDrawn = time;
 
     const { gl } = stage.gpu;
-    const { pose } = camera;
-    const eye = eyeAt(pose, camera.projection, height);
+    const eye = eyeAt(pose, projection, height);
     if (time - this.#lastFilled >= WINDOW_INTERVAL) {
       this.#lastFilled = time;
       this.#fillWindows(show, stage, ratio);
@@ -79,7 +79,7 @@ export class Screen {
     });
     if (hand.tool && hand.pose) {
       // Along the ray it would be seen end on, and hide its own tip.
-      const lean = hand.tool.standoff ? 0.45 : 0.9;
+      const lean = steering.inHand ? 0 : hand.tool.standoff ? 0.45 : 0.9;
       const held = add(add(hand.pose.direction, column(pose, 0), -0.7 * lean), column(pose, 1), lean);
       stage.drawTool(eye, hand.tool, hand.pose.position, unit(held));
     }

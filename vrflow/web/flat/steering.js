@@ -1,21 +1,28 @@
 /** @import { Show } from "../show.js" */
-import { add, clamp, hitRectangle } from "../space.js";
-import { Camera } from "./camera.js";
-import { MeshTarget } from "./picking.js";
+import { driveOf } from "../motion.js";
+import { toggleSound } from "../sound.js";
+import { clamp, column, scaled } from "../space.js";
+import { Aiming } from "./aiming.js";
+import { OrbitCamera, RiderCamera } from "./camera.js";
+import { DrivePad } from "./drive_pad.js";
 
 /** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 /** @type {Record<string, number[]>} */
 const ORBIT_KEYS = { KeyA: [1, 0], KeyD: [-1, 0], KeyW: [0, -1], KeyS: [0, 1] };
 const KEY_STEP = 0.02;
+const NOTCH = 1.1; // what a wheel's notch does to a standoff
 const SECOND_FINGER = 250; // milliseconds for which a touch may still become a pinch
 
 /**
- * Mouse, fingers and keys. A drag that starts on a tool's surface uses the tool; any other moves the camera.
+ * Mouse, fingers and keys. A drag that starts where the tool can be used uses it; any other moves the camera.
  */
 export class Steering {
-  /** @type {Map<string, MeshTarget>} */
-  #targets = new Map();
+  /** @type {RiderCamera | undefined} */
+  #rider;
+  /** Whether a rider has chosen to see the scene from outside. */
+  #outside = false;
+  #pad = new DrivePad();
   /** @type {Map<number, number[]>} Where each pressed pointer is. */
   #pressed = new Map();
   /** @type {number[] | null} */
@@ -27,58 +34,82 @@ export class Steering {
   #events = new AbortController();
   #canvas;
   #show;
-  #distance;
+  #aiming;
+  #orbiter;
 
   /** @param {HTMLCanvasElement} canvas @param {Show} show */
   constructor(canvas, show) {
     this.#canvas = canvas;
     this.#show = show;
-    this.camera = new Camera(show.mirror.scene.viewpoint);
-    this.#distance = this.camera.distance;
+    this.#aiming = new Aiming(show);
+    this.#orbiter = new OrbitCamera(show.mirror.scene.viewpoint);
+    canvas.after(this.#pad.root);
     const options = { signal: this.#events.signal, passive: false };
     canvas.addEventListener("pointerdown", (event) => this.#press(event), options);
     canvas.addEventListener("pointermove", (event) => this.#drag(event), options);
     canvas.addEventListener("pointerup", (event) => this.#release(event), options);
     canvas.addEventListener("pointercancel", (event) => this.#release(event), options);
     canvas.addEventListener("pointerleave", () => this.#putDown(), options);
-    canvas.addEventListener("blur", () => this.#putDown(), options);
+    canvas.addEventListener("blur", () => this.#letGo(), options);
     canvas.addEventListener("contextmenu", (event) => event.preventDefault(), options);
     canvas.addEventListener("wheel", (event) => this.#wheel(event), options);
     canvas.addEventListener("keydown", (event) => this.#key(event), options);
-    canvas.addEventListener("keyup", (event) => event.code === "Space" && this.#pull(0), options);
+    canvas.addEventListener("keyup", (event) => this.#keyUp(event), options);
+  }
+
+  get camera() {
+    return this.#throughEyes ?? this.#orbiter;
+  }
+
+  get #throughEyes() {
+    return this.#outside ? undefined : this.#rider;
+  }
+
+  /** Whether the tool is seen from behind its holder's hand, and not along its own line. */
+  get inHand() {
+    return this.#throughEyes !== undefined;
   }
 
   close() {
     this.#events.abort();
+    this.#pad.root.remove();
   }
 
-  /** Puts the tool under the cursor, and tells whether that is on one of its surfaces. */
-  aim() {
-    const { hand, mirror, stage } = this.#show;
-    if (!this.#cursor || !hand.tool) return false;
-    const ray = this.camera.ray(this.#cursor[0], this.#cursor[1]);
-    let nearest = Number.POSITIVE_INFINITY;
-    for (const id of hand.tool.surfaces) {
-      const layer = mirror.layers.get(id);
-      const rectangle = stage?.slice(id)?.rectangle;
-      if (layer?.kind === "mesh" && !this.#targets.has(id)) this.#targets.set(id, new MeshTarget(layer));
-      const distance = rectangle ? hitRectangle(ray, rectangle)?.distance : this.#targets.get(id)?.hit(ray);
-      nearest = Math.min(nearest, distance ?? nearest);
-    }
-    const hit = Number.isFinite(nearest);
-    if (hit) this.#distance = nearest - hand.tool.standoff;
-    hand.move({
-      position: add(ray.origin, ray.direction, this.#distance),
-      direction: ray.direction,
-      trigger: this.#trigger,
-    });
-    return hit;
+  /**
+   * Call for each picture, once the mounts have moved.
+   * @param {number} aspect
+   */
+  advance(aspect) {
+    const { hand, motion } = this.#show;
+    const { ridden } = motion;
+    this.#rider = ridden && Object.assign(this.#rider ?? new RiderCamera(ridden), { mount: ridden });
+    this.#pad.offer(ridden !== undefined);
+    this.camera.aspect = aspect;
+    hand.drive(driveOf(scaled(column(this.camera.pose, 2), -1), this.#pad.wish));
+    if (this.#cursor || hand.driving) this.#aim();
+    else hand.putDown();
+  }
+
+  /** Puts the tool under the cursor, and tells whether it can be used there. */
+  #aim() {
+    const { hand } = this.#show;
+    const { camera } = this;
+    const { pose } = camera;
+    const [x, y] = this.#cursor ?? this.#keyCursor;
+    if (!hand.tool || !(this.#cursor || hand.driving)) return false;
+    const { position, direction, hit } = this.#aiming.place(
+      hand.tool,
+      camera.ray(pose, x, y),
+      this.inHand ? pose : null,
+    );
+    hand.move({ position, direction, trigger: this.#trigger });
+    return hit || hand.tool.standoffs !== null;
   }
 
   /** @param {number} trigger */
   #pull(trigger) {
     this.#trigger = trigger;
-    this.aim();
+    this.#aim();
   }
 
   #putDown() {
@@ -100,7 +131,7 @@ export class Steering {
     this.#canvas.setPointerCapture(event.pointerId);
     this.#cursor = this.#place(event);
     this.#pressed.set(event.pointerId, this.#cursor);
-    if (!(this.#pressed.size === 1 && event.button === 0 && !event.shiftKey && this.aim())) this.#putDown();
+    if (!(this.#pressed.size === 1 && event.button === 0 && !event.shiftKey && this.#aim())) this.#putDown();
     else if (event.pointerType !== "touch") this.#pull(1);
     else this.#touchTimer = setTimeout(() => this.#touched(), SECOND_FINGER);
   }
@@ -143,7 +174,9 @@ export class Steering {
   /** @param {WheelEvent} event */
   #wheel(event) {
     event.preventDefault();
-    this.camera.zoom(Math.exp(clamp(event.deltaY, -100, 100) / 700));
+    const notches = clamp(event.deltaY / 100, -1, 1);
+    if (event.ctrlKey || !this.#aiming.standOff(this.#show.hand.tool, NOTCH ** notches))
+      this.camera.zoom(Math.exp(notches / 7));
   }
 
   /** @param {KeyboardEvent} event */
@@ -159,6 +192,8 @@ export class Steering {
         clamp(at + step * ARROWS[code][i], -limits[i], limits[i]),
       );
       this.#keyCursor = this.#cursor;
+    } else if (!shiftKey && this.#pad.press(code)) {
+      // It drives for as long as it is held.
     } else if (ORBIT_KEYS[code]) {
       camera[shiftKey ? "pan" : "orbit"](
         2 * KEY_STEP * ORBIT_KEYS[code][0],
@@ -169,8 +204,24 @@ export class Steering {
       this.#pull(1);
     } else if (["+", "=", "-"].includes(key)) camera.zoom(key === "-" ? 1.1 : 1 / 1.1);
     else if (code === "KeyT") hand.takeNext();
-    else if (code === "Home") this.camera = new Camera(mirror.scene.viewpoint);
+    else if (code === "KeyV") this.#outside = !this.#outside;
+    else if (code === "KeyM") toggleSound();
+    else if (code === "PageUp") this.#aiming.standOff(hand.tool, 1 / NOTCH);
+    else if (code === "PageDown") this.#aiming.standOff(hand.tool, NOTCH);
+    else if (code === "Home")
+      [this.#orbiter, this.#rider] = [new OrbitCamera(mirror.scene.viewpoint), undefined];
     else return;
     event.preventDefault();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #keyUp({ code }) {
+    this.#pad.release(code);
+    if (code === "Space") this.#pull(0);
+  }
+
+  #letGo() {
+    this.#pad.releaseAll();
+    this.#putDown();
   }
 }

@@ -8,13 +8,14 @@ import { clamp, length, placed } from "../space.js";
 import { arrow, ball, meshGeometry, turned } from "./geometry.js";
 import { rgba } from "./gpu.js";
 import { PARTICLE_COLUMNS } from "./shaders.js";
-import { Solid } from "./solid.js";
+import { bindColumns, Solid } from "./solid.js";
 
 /**
  * @typedef {object} Drawing
  * @property {(moment: Moment) => void} advance once a picture, before any drawing
  * @property {(eye: Uniforms) => void} [opaque]
  * @property {(eye: Uniforms) => void} [translucent]
+ * @property {() => void} [close] frees what the GPU does not hold
  */
 
 const STALE = [1, 0.7]; // greyness and brightness
@@ -50,6 +51,7 @@ export function particles(stage, layer) {
   const { gl } = gpu;
   const array = gpu.vertices();
   const buffer = gpu.buffer();
+  gpu.prepare("spheres");
   /** @type {Columns | undefined} */
   let held;
   /** @type {Uniforms} */
@@ -59,15 +61,7 @@ export function particles(stage, layer) {
       const arrays = stage.mirror.arrays.get(layer.id);
       if (arrays !== held && arrays?.integers.length) {
         gl.bindVertexArray(array);
-        gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
-        gl.bufferData(gl.ARRAY_BUFFER, arrays.integers, gl.DYNAMIC_DRAW);
-        // An absent column reads the first, with a step of 0.
-        const steps = PARTICLE_COLUMNS.map((name, location) => {
-          const index = arrays.columns.indexOf(name);
-          gl.enableVertexAttribArray(location);
-          gl.vertexAttribIPointer(location, 1, gl.INT, 0, 4 * Math.max(index, 0) * arrays.count);
-          return arrays.steps[index] ?? 0;
-        });
+        const steps = bindColumns(gl, buffer, arrays, PARTICLE_COLUMNS);
         uniforms = {
           placeSteps: steps.slice(0, 4),
           motionSteps: steps.slice(4),

@@ -40,7 +40,8 @@ export class Gpu {
   #programs = new Map();
   /** @type {Map<object, () => void>} */
   #deleters = new Map();
-  #compiling;
+  /** @type {Map<string, WebGLProgram>} */
+  #compiling = new Map();
   /** @type {Texture[]} By unit. A WebGL call costs far more than a comparison, so none is repeated. */
   #bound = [];
   /** @type {WebGLProgram | undefined} */
@@ -54,8 +55,14 @@ export class Gpu {
     this.largestTexture = gl.getParameter(gl.MAX_TEXTURE_SIZE);
     this.blank = this.texture("color", 1, 1, new Uint8Array(4));
     this.noVertices = this.vertices();
-    // They compile while the basis loads, and none is left to make a picture late.
-    this.#compiling = new Map(Object.keys(SHADERS).map((name) => [name, this.#compile(name)]));
+  }
+
+  /**
+   * Starts to compile programs while the basis loads, so that none is left to make a picture late.
+   * @param {string[]} names
+   */
+  prepare(...names) {
+    for (const name of names) if (!this.#compiling.has(name)) this.#compiling.set(name, this.#compile(name));
   }
 
   /**
@@ -205,6 +212,7 @@ export class Gpu {
   /** @param {string} name */
   #finish(name) {
     const { gl } = this;
+    this.prepare(name);
     const program = /** @type {WebGLProgram} */ (this.#compiling.get(name));
     if (!gl.getProgramParameter(program, gl.LINK_STATUS) && !gl.isContextLost()) {
       const logs = gl.getAttachedShaders(program)?.map((shader) => gl.getShaderInfoLog(shader));

@@ -2,6 +2,7 @@
 import { GLSL } from "../glsl.js";
 
 export const PARTICLE_COLUMNS = ["x", "y", "z", "size", "vx", "vy", "vz", "value"];
+export const SURFACE_COLUMNS = ["frost", "snow", "rime", "glaze", "wet", "gel", "value"];
 const PRECISION = "precision highp float; precision highp int; precision highp sampler2D;";
 
 /** @param {string} shared @param {string} vertex @param {string} fragment */
@@ -59,6 +60,37 @@ const rectangle = (declarations, body) =>
     "shade(i.shape.xy)",
   );
 
+/** @param {string[]} names */
+const columns = (names, first = 0) =>
+  names.map((name, at) => `layout(location = ${first + at}) in int a_${name};`).join("\n");
+
+/** @param {boolean} coats */
+const surface = (coats) =>
+  drawn(
+    `${GLSL.surface}\n#ifdef FRAGMENT\nin vec4 v_ice, v_more;\n#endif\n`,
+    `layout(location = 0) in vec3 point;
+    layout(location = 1) in vec3 normal;
+    layout(location = 2) in vec2 seams;
+    ${columns(SURFACE_COLUMNS, 3)}
+    uniform vec4 u_ice_steps;
+    uniform vec3 u_other_steps;
+    out vec4 v_ice, v_more;
+    void main() {
+      vec3 others = vec3(a_wet, a_gel, a_value) * u_other_steps;
+      send(place(point, normal, others.z));
+      v_ice = vec4(a_frost, a_snow, a_rime, a_glaze) * u_ice_steps;
+      v_more = vec4(others.xy, seams);
+    }`,
+    `shade(i, v_ice, v_more, ${coats})`,
+  );
+
+// Two triangles for each face.
+const CUBE = `void main() {
+  int face = gl_VertexID / 6, index = gl_VertexID % 3 + gl_VertexID % 6 / 3;
+  vec3 corner = 2.0 * vec3(index & 1, index >> 1, face & 1) - 1.0;
+  send(place(face < 2 ? corner : face < 4 ? corner.yzx : corner.zxy));
+}`;
+
 /** @type {Record<string, string[]>} */
 export const SHADERS = {
   expand: everyTexel(GLSL.expand),
@@ -66,6 +98,10 @@ export const SHADERS = {
   trace: everyTexel(GLSL.trace),
   tracers: drawn(GLSL.tracers, A_TRIANGLE_EACH),
   spray: drawn(GLSL.spray, A_TRIANGLE_EACH),
+  fall: drawn(GLSL.fall, A_TRIANGLE_EACH),
+  sky: drawn(GLSL.sky, CUBE),
+  surface: surface(false),
+  coated: surface(true),
 
   slice: drawn(
     `${GLSL.slice}uniform float u_quantity;`,
@@ -89,12 +125,12 @@ export const SHADERS = {
 
   spheres: drawn(
     GLSL.spheres,
-    `${PARTICLE_COLUMNS.map((name, at) => `layout(location = ${at}) in int ${name};`).join("\n")}
+    `${columns(PARTICLE_COLUMNS)}
     uniform vec4 u_place_steps, u_motion_steps;
     uniform float u_width;
     void main() {
-      vec4 sphere = vec4(x, y, z, size) * u_place_steps + vec4(0, 0, 0, u_width);
-      send(place(sphere, vec4(vx, vy, vz, value) * u_motion_steps, vec2(0)));
+      vec4 sphere = vec4(a_x, a_y, a_z, a_size) * u_place_steps + vec4(0, 0, 0, u_width);
+      send(place(sphere, vec4(a_vx, a_vy, a_vz, a_value) * u_motion_steps, vec2(0)));
       gl_PointSize = 2.0 * v_shape.z;
     }`,
     "shade(i, vec2(2, -2) * (gl_PointCoord - 0.5))",
@@ -109,8 +145,8 @@ export const SHADERS = {
   ),
 
   floor: rectangle(
-    "",
-    `vec2 squares = (uv - 0.5) * 2.0 * length(u_across);
+    "uniform float u_squares;",
+    `vec2 squares = (uv - 0.5) * u_squares;
     vec2 away = abs(fract(squares + 0.5) - 0.5) / fwidth(squares);
     float line = 1.0 - min(min(away.x, away.y), 1.0);
     return vec4(0.6, 0.72, 0.9, (0.07 + 0.16 * line) * (1.0 - smoothstep(0.1, 0.5, distance(uv, vec2(0.5)))));`,

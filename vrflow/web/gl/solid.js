@@ -1,3 +1,4 @@
+/** @import { Columns } from "../codec/arrays.js" */
 /** @import { Geometry } from "./geometry.js" */
 /** @import { Gpu, Uniforms } from "./gpu.js" */
 import { cross, IDENTITY, length } from "../space.js";
@@ -11,6 +12,7 @@ export class Solid {
   constructor(gpu, geometry) {
     const { gl } = gpu;
     this.#gpu = gpu;
+    gpu.prepare("mesh");
     this.array = gpu.vertices();
     this.buffers = [3, 3, 4, 1].map((width, location) => {
       const buffer = gpu.buffer();
@@ -54,10 +56,27 @@ export class Solid {
 }
 
 /**
+ * Gives the bound vertex array an attribute for each name, from `location` on, and returns their steps.
+ * An absent column reads the first, with a step of 0.
+ * @param {WebGL2RenderingContext} gl @param {WebGLBuffer} buffer
+ * @param {Pick<Columns, "columns" | "steps" | "count" | "integers">} arrays @param {string[]} names
+ */
+export function bindColumns(gl, buffer, { columns, steps, count, integers }, names, location = 0) {
+  gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
+  gl.bufferData(gl.ARRAY_BUFFER, integers, gl.DYNAMIC_DRAW);
+  return names.map((name, at) => {
+    const index = columns.indexOf(name);
+    gl.enableVertexAttribArray(location + at);
+    gl.vertexAttribIPointer(location + at, 1, gl.INT, 0, 4 * Math.max(index, 0) * count);
+    return steps[index] ?? 0;
+  });
+}
+
+/**
  * Weighted by area.
  * @param {Float32Array} points @param {Uint32Array} triangles
  */
-function normals(points, triangles) {
+export function normals(points, triangles) {
   const sums = new Float32Array(points.length);
   /** @param {number} from @param {number} to */
   const edge = (from, to) => [

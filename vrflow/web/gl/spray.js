@@ -1,23 +1,26 @@
-/** @import { Layer, Update } from "../protocol/messages.js" */
+/** @import { Layer, Source } from "../protocol/messages.js" */
 /** @import { Drawing } from "./drawings.js" */
 /** @import { Texture, Uniforms } from "./gpu.js" */
 /** @import { Moment, Stage } from "./stage.js" */
+import { Hiss } from "../sound.js";
 import { add, clamp, ORIGIN, placed, UP, unit } from "../space.js";
 import { rgba } from "./gpu.js";
 
 const ROW = 512; // drops in a row of the texture
 const MOST_DROPS = 1 << 17;
-const DROP_FLOATS = 12;
+const TEXELS = 5; // for each drop
+const DROP_FLOATS = 4 * TEXELS;
 // A viewer's scene lists no pointers.
 const UNLISTED_TOOL = { id: "", shape: "nozzle", color: "#ffd040", length: 0.3 };
-
-/** @typedef {Update<"sources">["sources"][number]} Source */
 
 /**
  * Drops in a ring, oldest first. The shader places each from its start and its age alone.
  * @implements {Drawing}
  */
 export class Spray {
+  /** The greatest of this client's own sources. */
+  rumble = 0;
+  hiss = new Hiss();
   #stage;
   #layer;
   /** @type {Texture | undefined} */
@@ -39,6 +42,7 @@ export class Spray {
     this.#stage = stage;
     this.#layer = layer;
     this.tool = stage.hand.tools.find(({ id }) => id === layer.tool) ?? UNLISTED_TOOL;
+    stage.gpu.prepare("spray");
   }
 
   get #capacity() {
@@ -46,12 +50,12 @@ export class Spray {
   }
 
   /** @param {Moment} moment */
-  advance({ elapsed, client, cutOff }) {
+  advance({ elapsed, client, cutOff, head }) {
     const { gpu, hand, labels, mirror } = this.#stage;
     const layer = this.#layer;
     const update = cutOff ? undefined : mirror.data("sources", layer.id);
     const sources = update?.sources ?? [];
-    this.#others = sources.filter((source) => source.client !== client);
+    this.#others = layer.tool ? sources.filter((source) => source.client !== client) : [];
     for (const { label, position, direction } of this.#others) {
       if (label) labels.add(label, add(position, unit(direction), -this.tool.length), 0.1);
     }
@@ -64,19 +68,21 @@ export class Spray {
     this.#reserve(sources.length);
     const end = this.#first + this.#count;
     const poses = new Map();
+    const held = [];
     let born = 0;
+    this.rumble = 0;
     for (const [index, source] of sources.entries()) {
       const pose = source.client !== client ? source : hand.tool?.id === layer.tool && hand.pose;
       if (!pose) continue;
       const key = source.client || index;
+      const moved = { ...source, ...pose, wind: add(source.wind, update?.wind ?? ORIGIN) };
+      if (pose !== source) this.rumble = Math.max(this.rumble, source.rumble);
       poses.set(key, pose);
-      born += this.#emit(
-        { ...source, ...pose },
-        this.#lastPoses.get(key) ?? pose,
-        Math.min(elapsed, layer.life),
-      );
+      held.push(moved);
+      born += this.#emit(moved, this.#lastPoses.get(key) ?? pose, Math.min(elapsed, layer.life));
     }
     this.#lastPoses = poses;
+    this.hiss.follow(held, head);
     if (!this.#count || !this.#texture) return;
 
     const rows = this.#texture.height;
@@ -86,7 +92,7 @@ export class Spray {
         this.#drops.subarray((row % rows) * ROW * DROP_FLOATS),
         0,
         row % rows,
-        3 * ROW,
+        TEXELS * ROW,
         1,
       );
     }
@@ -100,10 +106,10 @@ export class Spray {
       across: [1, 0, 0],
       up: UP,
     };
-    const { life, size: width, drag, gravity } = layer;
+    const { life, size: width, growth, gravity } = layer;
     this.#uniforms = {
       ...(field && pair ? { ...pair, ...placed(layer.plane, field.stream.spec) } : still),
-      ...{ life, width, drag, gravity, color: rgba(layer.color), wind: update?.wind ?? ORIGIN },
+      ...{ life, width, growth, gravity },
       ...{ drops: this.#texture, table: [ROW, rows], first: this.#first, time: this.#time },
     };
   }
@@ -116,7 +122,12 @@ export class Spray {
 
   /** @param {Uniforms} eye */
   translucent(eye) {
-    if (this.#count) this.#stage.gpu.triangles(this.#count, "spray", eye, this.#uniforms);
+    if (this.#count)
+      this.#stage.gpu.triangles(this.#count, "spray", eye, this.#stage.sky.light, this.#uniforms);
+  }
+
+  close() {
+    this.hiss.close();
   }
 
   /**
@@ -126,7 +137,7 @@ export class Spray {
   #reserve(sources) {
     const rows = Math.ceil(Math.min(1.1 * sources * this.#layer.rate * this.#layer.life, MOST_DROPS) / ROW);
     if (rows * ROW <= this.#capacity) return;
-    this.#texture = this.#stage.gpu.sized(this.#texture, "singles", 3 * ROW, rows);
+    this.#texture = this.#stage.gpu.sized(this.#texture, "singles", TEXELS * ROW, rows);
     this.#drops = new Float32Array(rows * ROW * DROP_FLOATS);
     this.#first = this.#count = 0;
   }
@@ -135,11 +146,14 @@ export class Spray {
    * The drops of the last `elapsed` seconds, from along the way that the source has moved.
    * @param {Source} source @param {{ position: Vector, direction: Vector }} last @param {number} elapsed
    */
-  #emit({ position, direction, trigger, angle, speed, reach }, last, elapsed) {
+  #emit({ position, direction, trigger, angle, speed, reach, wind, drag, color }, last, elapsed) {
     const drops = this.#drops;
     const capacity = this.#capacity;
     const count = clamp(Math.floor(this.#layer.rate * trigger * elapsed + Math.random()), 0, capacity);
     const [axis, lastAxis] = [unit(direction), unit(last.direction)];
+    const alike = count
+      ? [angle, speed, ...wind, drag ?? this.#layer.drag, ...rgba(color ?? this.#layer.color)]
+      : [];
     for (let drop = 0; drop < count; drop++) {
       const ago = 1 - (drop + 1) / count;
       const at = ((this.#first + this.#count) % capacity) * DROP_FLOATS;
@@ -151,8 +165,7 @@ export class Spray {
       drops[at + 7] = reach;
       drops[at + 8] = Math.random();
       drops[at + 9] = Math.random();
-      drops[at + 10] = angle;
-      drops[at + 11] = speed;
+      drops.set(alike, at + 10);
       if (this.#count < capacity) this.#count++;
       else this.#first = (this.#first + 1) % capacity;
     }

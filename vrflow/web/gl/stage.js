@@ -1,18 +1,21 @@
 /** @import { Choices } from "../choices.js" */
 /** @import { Hand } from "../hand.js" */
+/** @import { Motion } from "../motion.js" */
 /** @import { Scale } from "../protocol/messages.js" */
 /** @import { Mirror } from "../protocol/mirror.js" */
 /** @import { Matrix } from "../space.js" */
 /** @import { Drawing } from "./drawings.js" */
 /** @import { Texture, Uniforms } from "./gpu.js" */
-import { column, facing, inverse, multiply } from "../space.js";
+import { column, enlarged, facing, inverse, length, multiply } from "../space.js";
 import { markers, mesh, particles, Slice } from "./drawings.js";
 import { Field } from "./field.js";
 import { toolGeometry } from "./geometry.js";
 import { Gpu, rgba } from "./gpu.js";
 import { Labels } from "./labels.js";
+import { Sky } from "./sky.js";
 import { Solid } from "./solid.js";
 import { Spray } from "./spray.js";
+import { surface } from "./surface.js";
 import { tracers } from "./tracers.js";
 
 /**
@@ -20,6 +23,7 @@ import { tracers } from "./tracers.js";
  * @property {number} wall the server's time at which the picture will be seen
  * @property {number} elapsed wall seconds since the last picture
  * @property {boolean} cutOff whether frames have stopped
+ * @property {Vector} head where the user's eyes are
  * @property {string} client this client's id
  */
 
@@ -27,11 +31,15 @@ import { tracers } from "./tracers.js";
  * The uniforms of one view.
  * @param {Matrix} pose @param {Matrix} projection @param {number} height in pixels
  */
-export const eyeAt = (pose, projection, height) => ({
-  camera: multiply(projection, inverse(pose)),
-  eye: column(pose, 3),
-  focal: (projection[5] * height) / 2,
-});
+export function eyeAt(pose, projection, height) {
+  // Passes take a depth to be in the world's metres, whatever the user's size.
+  const size = length(column(pose, 0));
+  return {
+    camera: multiply(projection, inverse(pose)).map((value) => size * value),
+    eye: column(pose, 3),
+    focal: (projection[5] * height) / 2,
+  };
+}
 
 /** One scene on the GPU. Flat screens and headsets both call `advance` once, then `draw` for each eye. */
 export class Stage {
@@ -45,16 +53,22 @@ export class Stage {
   #tools = new Map();
   #fields;
 
-  /** @param {WebGL2RenderingContext} gl @param {Mirror} mirror @param {Choices} choices @param {Hand} hand */
-  constructor(gl, mirror, choices, hand) {
+  /**
+   * @param {WebGL2RenderingContext} gl @param {Mirror} mirror @param {Choices} choices @param {Hand} hand
+   * @param {Motion} motion
+   */
+  constructor(gl, mirror, choices, hand, motion) {
     this.gpu = new Gpu(gl);
     this.mirror = mirror;
     this.choices = choices;
     this.hand = hand;
+    this.motion = motion;
+    this.sky = new Sky(this);
     this.labels = new Labels(this.gpu);
     this.#fields = new Map([...mirror.streams].map(([name, stream]) => [name, new Field(this.gpu, stream)]));
     for (const layer of mirror.scene.layers) {
-      if (layer.kind === "mesh") this.#drawings.set(layer.id, mesh(this, layer));
+      if (layer.kind === "mesh")
+        this.#drawings.set(layer.id, layer.finish ? surface(this, layer, layer.finish) : mesh(this, layer));
       else if (layer.kind === "slice") this.#drawings.set(layer.id, new Slice(this, layer));
       else if (layer.kind === "tracers") this.#drawings.set(layer.id, tracers(this, layer));
       else if (layer.kind === "particles") this.#drawings.set(layer.id, particles(this, layer));
@@ -66,6 +80,16 @@ export class Stage {
   /** Whether every stream has its basis. */
   get ready() {
     return [...this.#fields.values()].every((field) => field.ready);
+  }
+
+  /** How hard the controller that holds the tool is to vibrate, from 0 to 1. */
+  get rumble() {
+    return Math.max(0, ...this.#visible.map((drawing) => (drawing instanceof Spray ? drawing.rumble : 0)));
+  }
+
+  close() {
+    for (const drawing of this.#drawings.values()) drawing.close?.();
+    this.gpu.dispose();
   }
 
   /** @param {string} name */
@@ -110,6 +134,7 @@ export class Stage {
     gl.disable(gl.BLEND);
     gl.disable(gl.DEPTH_TEST);
     this.labels.clear();
+    this.sky.advance(moment);
     this.#visible = [];
     for (const [id, drawing] of this.#drawings) {
       if (this.mirror.hidden.includes(id)) continue;
@@ -135,7 +160,9 @@ export class Stage {
     const { gl } = this.gpu;
     for (const drawing of this.#visible) drawing.opaque?.(eye);
     gl.depthMask(false);
+    this.sky.drawBehind(eye);
     for (const drawing of this.#visible) drawing.translucent?.(eye);
+    this.sky.drawFall(eye);
     gl.depthMask(true);
     gl.disable(gl.DEPTH_TEST);
     this.labels.draw(eye, lettering);
@@ -146,9 +173,9 @@ export class Stage {
    * @param {Uniforms} eye @param {Parameters<typeof toolGeometry>[0] & { id: string }} tool
    * @param {Vector} tip @param {Vector} direction
    */
-  drawTool(eye, tool, tip, direction) {
+  drawTool(eye, tool, tip, direction, size = 1) {
     const solid = this.#tools.get(tool.id) ?? new Solid(this.gpu, toolGeometry(tool));
     this.#tools.set(tool.id, solid);
-    solid.draw(eye, { model: facing(tip, direction) });
+    solid.draw(eye, { model: enlarged(facing(tip, direction), size) });
   }
 }

@@ -84,7 +84,7 @@ export class Mirror {
   }
 
   /**
-   * @template {"sources" | "marks" | "words" | "curves" | "rows"} T @param {T} type @param {string} layer
+   * @template {"sources" | "mounts" | "outdoors" | "marks" | "words" | "curves" | "rows"} T @param {T} type @param {string} layer
    * @returns {Update<T> | undefined}
    */
   data(type, layer) {

@@ -13,6 +13,9 @@ export function checkReferences(mirror) {
     throw new ProtocolError("two streams, layers or controls have the same name");
   for (const { name, modes, basis } of streams)
     if (modes && !basis) throw new ProtocolError(`stream ${name} has ${modes} modes and no basis`);
+  for (const only of ["motion", "sky"])
+    if (layers.filter(({ kind }) => kind === only).length > 1)
+      throw new ProtocolError(`the scene has more than one ${only} layer`);
   checkLayers(mirror, layers);
 }
 
@@ -42,6 +45,10 @@ function checkLayers(mirror, layers) {
     }
     if (layer.kind === "mesh" && indicesOf(layer.triangles).some((at) => 12 * at >= layer.vertices.length))
       throw new ProtocolError(`a triangle of ${layer.id} names a vertex that it lacks`);
+    if (layer.kind === "mesh" && layer.seams.length && 3 * layer.seams.length !== 2 * layer.vertices.length)
+      throw new ProtocolError(`the seams of ${layer.id} are not two for each vertex`);
+    if (layer.kind === "mesh" && layer.mount && !layer.finish)
+      throw new ProtocolError(`mesh ${layer.id} has a mount but no finish`);
   }
 }
 

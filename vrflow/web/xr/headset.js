@@ -74,8 +74,9 @@ export class Headset {
       const pose = frame.getPose(source.targetRaySpace, this.#space)?.transform.matrix;
       return pose ? [{ source, pose, selecting: this.#selecting.has(source) }] : [];
     });
+    show.move(time);
     scene.steer(viewer.transform.matrix, controllers, elapsed);
-    show.advance(time);
+    show.advance(time, scene.head);
     scene.advance(condition, notices.current(condition), time, elapsed);
 
     const gl = this.#gl;

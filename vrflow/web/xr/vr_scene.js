@@ -8,13 +8,13 @@ import { Solid } from "../gl/solid.js";
 import {
   add,
   column,
-  cross,
+  enlarged,
   facing,
   multiply,
+  ORIGIN,
   scaled,
   transform,
   transformDirection,
-  UP,
   unit,
 } from "../space.js";
 import { ACCENT } from "../ui/paint.js";
@@ -23,14 +23,14 @@ import { Menu } from "./menu.js";
 import { MenuKey } from "./menu_key.js";
 import { NoticePanel, ScenePanel } from "./panels.js";
 import { Rig } from "./rig.js";
+import { Travel } from "./travel.js";
 
 // WebXR's standard gamepad.
 const [GRIP, LOWER_BUTTON, UPPER_BUTTON] = [1, 4, 5];
 const [STICK_X, STICK_Y] = [2, 3];
 
 const DEAD_ZONE = 0.2;
-const SPEED = 1.2; // m/s
-const STEP = 0.75; // m
+const PULSE = 80; // milliseconds of rumble, which is renewed at half that
 const SNAP = Math.PI / 6;
 const LABEL_ANGLE = 0.036;
 const FLOOR = 8; // m
@@ -57,6 +57,12 @@ export class VrScene {
   #gaze = [0, 0, -1];
   /** @type {Vector | undefined} Where the eyes were at first, so that the menu suits a seated user too. */
   #eyes;
+  /** To the right, up and ahead, from this picture's sticks. */
+  #wish = ORIGIN;
+  /** Whether the grips that are down have held the world, and so are not to change the tool. */
+  #grasped = false;
+  #pulsed = 0;
+  #travel;
   #show;
   #beam;
   #boards;
@@ -68,20 +74,18 @@ export class VrScene {
     this.#show = show;
     this.stage = stage;
     this.rig = new Rig(viewpoint);
-    /** @param {number} right @param {number} ahead */
-    const step = (right, ahead) => () =>
-      this.rig.travel(transformDirection(this.rig.pose, [STEP * right, 0, -STEP * ahead]));
+    this.#travel = new Travel(show, this.rig);
     const home = () => {
       this.rig.goHome();
       this.#eyes = undefined;
     };
-    // Tracked hands have no sticks.
-    const steps = { "◀": step(-1, 0), "▲": step(0, 1), "▼": step(0, -1), "▶": step(1, 0) };
-    this.menu = new Menu(gpu, show, {
-      ...(viewpoint.roam > 2 * STEP ? steps : {}),
-      Home: home,
-      "Leave VR": leave,
-    });
+    /** @type {Record<string, () => void>} */
+    const places =
+      viewpoint.zoom > 1
+        ? { "Step inside": () => this.rig.stepInside(this.#head), "Back to the table": home }
+        : { Home: home };
+    const moves = { ...places, ...this.#travel.keys(), "Leave VR": leave };
+    this.menu = new Menu(gpu, show, moves);
     const upwards = [...show.panels].sort((a, b) => a.panel.position[1] - b.panel.position[1]);
     this.panels = upwards.map((part) => new ScenePanel(gpu, show, part));
     this.notices = new NoticePanel(gpu);
@@ -90,12 +94,18 @@ export class VrScene {
     this.#beam = new Solid(gpu, turned([{ color: ACCENT, profile: rod(0, 1, 0.0015) }]));
   }
 
+  /** In the world. */
+  get head() {
+    return transform(this.rig.pose, this.#head);
+  }
+
   /**
    * Call before the show advances.
    * @param {Matrix} head on the rig @param {Controller[]} controllers @param {number} elapsed
    */
   steer(head, controllers, elapsed) {
-    const { hand } = this.#show;
+    const { hand, motion } = this.#show;
+    this.rig.ride(motion.ridden);
     this.#head = column(head, 3);
     this.#gaze = scaled(column(head, 2), -1);
     this.#eyes ??= this.#head;
@@ -109,13 +119,18 @@ export class VrScene {
       hand.putDown();
       this.#active = sources.find(({ handedness }) => handedness === "right") ?? sources[0];
     }
-    const hits = controllers.map((controller) => this.#read(controller, elapsed));
+    const gripping = controllers.filter(({ source }) => buttonsOf(source)?.buttons[GRIP]?.pressed);
+    if (this.rig.grasp(gripping.map(({ pose }) => column(pose, 3)))) this.#grasped = true;
+    this.#wish = ORIGIN;
+    const hits = controllers.map((controller) => this.#read(controller));
+    if (!gripping.length) this.#grasped = false;
+    this.#travel.advance(this.#wish, this.#gaze, elapsed);
     const pressing = sources.findIndex((source) => this.#inputs.get(source)?.onMenu);
     this.menu.point(pressing < 0 ? (hits.find(Boolean) ?? null) : hits[pressing]);
   }
 
-  /** @param {Controller} controller @param {number} elapsed */
-  #read({ source, pose, selecting }, elapsed) {
+  /** @param {Controller} controller */
+  #read({ source, pose, selecting }) {
     const { hand } = this.#show;
     const gamepad = buttonsOf(source);
     const [x, y] = [STICK_X, STICK_Y]
@@ -129,26 +144,21 @@ export class VrScene {
     // A pull ends lower than it starts, so that a wavering finger presses a key once.
     const down = [
       pull > (last?.down[0] ? 0.2 : 0.5),
-      grip || lower,
+      lower,
       upper,
       Math.abs(x) > (last?.down[3] ? 0.3 : 0.6),
+      grip,
     ];
     const [pulled, swapped, called, flicked] = down.map((is, index) => is && !last?.down[index]);
 
-    if (swapped) hand.takeNext();
+    if (swapped || (last?.down[4] && !grip && !this.#grasped)) hand.takeNext();
     if (called) this.menu.bringOrPutAway(this.#head, this.#gaze);
-    if (source.handedness === "left") {
-      const gaze = transformDirection(this.rig.pose, this.#gaze);
-      const ahead = unit([gaze[0], 0, gaze[2]]);
-      if (x || y) this.rig.travel(scaled(add(scaled(cross(ahead, UP), x), ahead, -y), SPEED * elapsed));
-    } else if (flicked) {
-      this.rig.turn(-Math.sign(x) * SNAP, this.#head);
-    } else if (Math.abs(y) > 0.6) {
-      this.rig.travel(scaled(UP, (-y * SPEED * elapsed) / 2));
-    }
+    if (source.handedness === "left") this.#wish = add(this.#wish, [x, 0, -y]);
+    else if (flicked) this.rig.turn(-Math.sign(x) * SNAP, this.#head);
+    else if (Math.abs(y) > 0.6) this.#wish = [this.#wish[0], -y, this.#wish[2]];
 
     const world = multiply(this.rig.pose, pose);
-    const ray = { origin: column(world, 3), direction: scaled(column(world, 2), -1) };
+    const ray = { origin: column(world, 3), direction: unit(scaled(column(world, 2), -1)) };
     const usingTool = down[0] && !pulled && !last?.onMenu;
     const onKey = usingTool ? null : this.menuKey.hit(ray);
     const hit = onKey ?? (usingTool ? null : this.menu.hit(ray));
@@ -159,7 +169,7 @@ export class VrScene {
     if (pulled && !hit) this.#active = source;
     this.#inputs.set(source, { ...ray, down, onMenu, beam: hit?.distance ?? 0 });
     if (source === this.#active && hand.tool) {
-      const position = add(ray.origin, ray.direction, hand.tool.length);
+      const position = add(ray.origin, ray.direction, hand.tool.length * this.rig.size);
       hand.move({ position, direction: ray.direction, trigger: hit || onMenu || pull < 0.1 ? 0 : pull });
     }
     return onKey ? null : hit;
@@ -171,6 +181,11 @@ export class VrScene {
    */
   advance(condition, notices, time, elapsed) {
     const { pose } = this.rig;
+    const { rumble } = this.stage;
+    if (rumble && this.#active && time - this.#pulsed > PULSE / 2000) {
+      this.#pulsed = time;
+      buttonsOf(this.#active)?.hapticActuators?.[0]?.pulse(rumble, PULSE);
+    }
     /** @type {import("./panels.js").Taken[]} */
     const taken = [];
     for (const panel of this.panels) panel.advance(pose, time, taken);
@@ -185,25 +200,30 @@ export class VrScene {
     const { stage } = this;
     const { gl } = stage.gpu;
     const { hand, mirror } = this.#show;
+    const { pose, size } = this.rig;
     const [x, , z] = mirror.scene.viewpoint.stand;
+    const floor = size < 1 ? pose : facing([x, 0, z], [0, 0, -1]);
     gl.depthMask(false);
-    stage.gpu.triangles(2, "floor", eye, {
-      corner: [x - FLOOR / 2, 0, z + FLOOR / 2],
-      across: [FLOOR, 0, 0],
-      up: [0, 0, -FLOOR],
-    });
+    if (!stage.sky.showing) {
+      stage.gpu.triangles(2, "floor", eye, {
+        corner: transform(floor, [-FLOOR / 2, 0, FLOOR / 2]),
+        across: transformDirection(floor, [FLOOR, 0, 0]),
+        up: transformDirection(floor, [0, 0, -FLOOR]),
+        squares: 2 * FLOOR,
+      });
+    }
     gl.depthMask(true);
-    stage.draw(eye, { head: transform(this.rig.pose, this.#head), angle: LABEL_ANGLE });
+    stage.draw(eye, { head: this.head, angle: LABEL_ANGLE });
     // The scene never hides a panel, but a hand in front of it does.
     gl.depthFunc(gl.ALWAYS);
     for (const board of this.#boards) board.draw(eye);
     gl.depthFunc(gl.LESS);
     for (const [source, { origin, direction, beam }] of this.#inputs) {
       const tool = source === this.#active && hand.pose && hand.tool && !beam ? hand.tool : BARE_HAND;
-      stage.drawTool(eye, tool, add(origin, direction, tool.length), direction);
+      stage.drawTool(eye, tool, add(origin, direction, tool.length * size), direction, size);
       if (!beam) continue;
-      const model = facing(origin, direction).map((value, index) =>
-        index >> 2 === 2 ? value * beam : value,
+      const model = enlarged(facing(origin, direction), size).map((value, index) =>
+        index >> 2 === 2 ? (value * beam) / size : value,
       );
       this.#beam.draw(eye, { model });
     }

@@ -1,53 +1,176 @@
 // Generated from shaders/ by `python -m generate`. Do not edit.
 // Drops, each placed from its launch and its age alone.
-uniform float3 u_gravity;
-uniform float u_drag;
-uniform float3 u_wind;
-uniform float u_width;
+// The light of an `outdoors` update, for the passes that include this. All of it is worked out in the scene's axes.
+// Colours come and go in sRGB. In between they are squared, which is near enough to linear and far cheaper.
+uniform float4 u_zenith; // and the share of clouds
+uniform float4 u_horizon; // and the visibility
+uniform float3 u_sun; // of unit length
+uniform float3 u_sunlight;
+uniform float4 u_lamp; // its position and its reach
+uniform float4 u_lamp_axis; // of unit length, and the cosine of its angle
+uniform float3 u_lamp_color; // 0 with no lamp
+uniform float u_seconds; // of wall time, from 0 to 120 and round again
 
-// A ring of launches, of three texels each: start and birth; axis and reach; two random numbers, half-angle and speed.
+float3 toEyeInScene(float3 position)
+{
+    float3 span = toEye(toWorld(float4(position, 1.0)));
+    float3 x = toWorld(float4(1.0, 0.0, 0.0, 0.0));
+    float3 y = toWorld(float4(0.0, 1.0, 0.0, 0.0));
+    float3 z = toWorld(float4(0.0, 0.0, 1.0, 0.0));
+    return float3(dot(span, x), dot(span, y), dot(span, z)) / dot(x, x);
+}
+
+// From 0 to 1, for four pairs of whole numbers. It has no sine, which headsets get wrong for large arguments.
+float4 scrambled(float4 x, float4 y)
+{
+    float4 a = 7.0 + 41.0 * frac(0.1307 * x);
+    float4 b = 11.0 + 37.0 * frac(0.1709 * y);
+    return frac(0.173 * a * b * (a + b));
+}
+
+// Smooth noise from -0.5 to 0.5 with a bump in each unit square, and its two slopes.
+float3 bumps(float2 at)
+{
+    float2 cell = floor(at);
+    float2 f = at - cell;
+    float4 h = scrambled(cell.x + float4(0.0, 1.0, 0.0, 1.0), cell.y + float4(0.0, 0.0, 1.0, 1.0));
+    float2 s = f * f * (3.0 - 2.0 * f);
+    float2 rise = h.yz - h.x + (h.x - h.y - h.z + h.w) * s.yx;
+    return float3(h.x + rise.x * s.x + (h.z - h.x) * s.y - 0.5, 6.0 * f * (1.0 - f) * rise);
+}
+
+// From the whole sky and the ground, on a surface whose normal has this y.
+float3 skylight(float up)
+{
+    float3 horizon = u_horizon.rgb * u_horizon.rgb;
+    return lerp(0.45 * horizon, 0.8 * horizon + 0.4 * u_zenith.rgb * u_zenith.rgb, 0.5 + 0.5 * up);
+}
+
+float3 lamplight(float3 position)
+{
+    float3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-4;
+    float beam = smoothstep(u_lamp_axis.w, 0.3 * u_lamp_axis.w + 0.7, dot(away, u_lamp_axis.xyz) * rsqrt(squared));
+    return u_lamp_color * u_lamp_color * (1.3 * beam / (1.0 + squared / (u_lamp.w * u_lamp.w)));
+}
+
+// Where a direction meets the clouds.
+float2 overhead(float3 direction)
+{
+    return 2.2 * direction.xz / (abs(direction.y) + 0.25);
+}
+
+// In sRGB. `billow` is noise at `overhead`.
+float3 skyColor(float3 direction, float billow)
+{
+    float height = saturate(direction.y);
+    float3 clear = lerp(u_zenith.rgb, u_horizon.rgb, (1.0 - height) * (1.0 - height) * (1.0 - height));
+    float cloud = smoothstep(0.0, 0.45, billow + 1.3 * u_zenith.w - 0.55) * saturate(7.0 * height);
+    return lerp(clear, u_horizon.rgb * (0.98 - 0.2 * u_zenith.w - 0.3 * billow), 0.85 * cloud);
+}
+
+// The sRGB colour of a drop or a flake, which scatters light from every side.
+float3 litInAir(float3 color, float3 position)
+{
+    return color * sqrt(saturate(skylight(1.0) + 0.45 * u_sunlight * u_sunlight + lamplight(position)));
+}
+
+uniform float3 u_gravity;
+uniform float u_width;
+uniform float u_growth;
+
+// A ring of launches, of five texels each: start and birth; axis and reach; two random numbers, half-angle and speed;
+// wind and drag; colour.
 uniform VRF_TEXTURE u_drops;
 uniform float u_first;
 uniform float u_time;
 uniform float u_life;
 
-float3 flown(float3 start, float3 velocity, float age)
+float3 flown(float3 start, float3 velocity, float age, float4 air)
 {
-    return vrfDrop(u_pair, u_units, u_metres, u_corner, u_across, u_up,
-        start, velocity, age, u_gravity, u_drag, u_wind);
+    return dropAt(start, velocity, age, u_gravity, air.w, air.xyz);
 }
 
-// For a client that keeps its launches some other way.
-Varyings placeDrop(float3 start, float age, float4 axis, float4 cone, float2 corner)
+// A soft disc that faces the eye. Its shape is the place in the unit circle, and where its noise starts, which
+// is below -10 as no streak's is.
+Varyings puff(float3 middle, float width, float4 color, float2 corner, float2 random)
+{
+    float2 at = corner;
+#ifndef VRF_COMETS
+    at.x = 2.0 * at.x - 1.0;
+#endif
+    float3 centre = toWorld(float4(middle, 1.0));
+    float radius = 0.5 * width * worldScale();
+    float away = length(toEye(centre));
+    float3 facing = toEye(centre) / away;
+    // One at the eye would fill the view.
+    float alpha = color.a * smoothstep(2.0 * radius, 5.0 * radius + 1e-6, away);
+    float3 shift = radius * (0.7 * facing + at.x * rightOf(facing) + at.y * upOf(facing));
+    Varyings o = (Varyings)0;
+    o.position = toClipIf(alpha * width > 0.0, centre + shift);
+    o.color = float4(color.rgb, alpha);
+    o.shape = float4(at, -20.0 - 50.0 * random);
+    return o;
+}
+
+// For a client that keeps its launches some other way. `air` is the whole wind of the source, and its drag.
+Varyings placeDrop(float3 start, float age, float4 axis, float4 cone, float4 air, float4 color, float2 corner)
 {
     float3 velocity = cone.w * vrfCone(axis.xyz, cone.z, cone.xy);
-    float3 head = flown(start, velocity, age);
-    float width = distance(head, start) < axis.w ? u_width : 0.0;
+    float3 head = flown(start, velocity, age, air);
+    float width = distance(head, start) < axis.w ? u_width + u_growth * age : 0.0;
     float random = frac(97.0 * cone.y);
+    float3 tint = litInAir(lerp(color.rgb, (float3)1.0, 0.5 * frac(31.0 * cone.x)), head);
+    Varyings o;
+    float left = saturate(1.0 - age / u_life);
+    if (u_growth > 0.0)
+    {
+        o = puff(head, width, float4(tint, color.a * left * left * saturate(8.0 * (1.0 - left))), corner, cone.xy);
+    }
+    else if (random < 0.02)
+    {
+        // One drop in fifty stands for the mist among them.
+        float3 pale = litInAir(lerp(color.rgb, (float3)1.0, 0.7), head);
+        o = puff(head, width * (2.0 + 160.0 * age), float4(pale, 0.3 * color.a * left * left), corner, cone.xy);
+    }
+    else
+    {
 #ifdef VRF_COMETS
-    float3 tail = lerp(head, start, 0.01 / max(age, 0.01));
-    float opacity = lerp(0.12, 0.9, random * random);
-    width *= min(0.3 + 10.0 * age, 1.0);
+        float3 tail = lerp(head, start, 0.01 / max(age, 0.01));
+        float opacity = lerp(0.12, 0.9, random * random);
+        width *= min(0.3 + 10.0 * age, 1.0);
 #else
-    float3 tail = flown(start, velocity, max(age - 0.008, 0.0));
-    float opacity = lerp(0.35, 1.0, random);
+        float3 tail = flown(start, velocity, max(age - 0.008, 0.0), air);
+        float opacity = lerp(0.35, 1.0, random);
 #endif
-    return streak(tail, head, width, float4(u_color.rgb, u_color.a * opacity), corner);
+        o = streak(tail, head, width, float4(tint, color.a * opacity), corner);
+    }
+    return o;
+}
+
+float4 ofLaunch(float2 middle, float texels)
+{
+    return VRF_NEAREST(u_drops, middle + float2(texels / (5.0 * u_table.x), 0.0));
 }
 
 Varyings place(float index, float2 corner)
 {
     float capacity = u_table.x * u_table.y;
     float2 middle = inTable(u_first + index - (u_first + index < capacity ? 0.0 : capacity));
-    float2 texel = float2(1.0 / (3.0 * u_table.x), 0.0);
-    float4 start = VRF_NEAREST(u_drops, middle - texel);
-    float4 axis = VRF_NEAREST(u_drops, middle);
+    float4 start = ofLaunch(middle, -2.0);
+    float4 axis = ofLaunch(middle, -1.0);
     float age = max(u_time - start.w, 0.0);
     axis.w = age < u_life ? axis.w : 0.0;
-    return placeDrop(start.xyz, age, axis, VRF_NEAREST(u_drops, middle + texel), corner);
+    return placeDrop(start.xyz, age, axis, ofLaunch(middle, 0.0), ofLaunch(middle, 1.0), ofLaunch(middle, 2.0), corner);
 }
 
 float4 shade(Varyings i)
 {
-    return shadeStreak(i, 0.5, 0.7);
+    float4 color = shadeStreak(i, 0.5, 0.7);
+    if (i.shape.z < -10.0)
+    {
+        float cover = saturate(1.0 - dot(i.shape.xy, i.shape.xy));
+        color = float4(i.color.rgb, i.color.a * cover * cover * (1.0 + 1.4 * bumps(1.7 * i.shape.xy + i.shape.zw).x));
+    }
+    return color;
 }

@@ -20,7 +20,7 @@ STEAM = Emitter(
     life=2.2,
     size=0.3,
     growth=0.55,
-    color="#ffffff58",
+    color="#ffffff78",
     drag=1.2,
     gravity=(0.0, 0.9, 0.0),
 )
@@ -56,7 +56,7 @@ def outdoors(*, night: bool, wind: Vector, snow: float = 0.0, drizzle: float = 0
 
 def spray(name: str, tool: str) -> Emitter:
     """Each of its sources brings its own drag, wind and colour."""
-    return Emitter(id=name, label="Spray", tool=tool, rate=7000, life=1.0, size=0.02, color=TYPE_I)
+    return Emitter(id=name, label="Spray", tool=tool, rate=9000, life=1.0, size=0.012, color=TYPE_I)
 
 
 def steam(plumes: Sequence[tuple[ArrayLike, float]], wind: Vector) -> Sources:

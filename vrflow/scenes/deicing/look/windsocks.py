@@ -13,7 +13,7 @@ from vrflow.scenes.deicing.look.truck import BASKET, RAIL_HEIGHT, Truck
 
 _LARGE, _SMALL = "sock", "basket-sock"
 _TOPS = ((9.0, 5.5, 15.0), (9.0, 5.5, -15.0))
-_ON_BASKET = (0.95, RAIL_HEIGHT + 0.3, -0.62)  # ahead and to the left, in sight of a rider who looks down
+_ON_BASKET = (1.0, RAIL_HEIGHT + 0.45, -0.72)  # ahead and to the left, in sight of a rider who looks down
 _FULL_WIND = 7.7  # m/s, the 15 knots at which an airfield's sock stands straight out
 _ORANGE = Material("#ff5a1f", Finish(gloss=0.1, glow=0.35))
 _WHITE = Material("#f4f4f0", Finish(gloss=0.1, glow=0.35))
@@ -22,9 +22,9 @@ _WHITE = Material("#f4f4f0", Finish(gloss=0.1, glow=0.35))
 def meshes() -> list[Mesh]:
     found = [
         mesh("sock-poles", METAL, [tube((x, 0, z), (x, y, z), 0.05) for x, y, z in _TOPS]),
-        mesh("sock-staff", METAL, [tube((0.44, RAIL_HEIGHT, -0.44), _ON_BASKET, 0.005)], mount=BASKET),
+        mesh("sock-staff", METAL, [tube((0.44, RAIL_HEIGHT, -0.44), _ON_BASKET, 0.004)], mount=BASKET),
     ]
-    for mount, length in ((_LARGE, 3.0), (_SMALL, 0.22)):
+    for mount, length in ((_LARGE, 3.0), (_SMALL, 0.18)):
         profile = length * np.linspace((0, 0.14), (1, 0.06), 6)
         stripes = [revolve(ends, (0, 0, 0), 12) for ends in pairwise(profile)]
         found.append(mesh(f"{mount}-orange", _ORANGE, stripes[::2], mount=mount))
