@@ -11,7 +11,7 @@ import numpy as np
 from vrflow.data.dataset import Dataset, open_dataset
 from vrflow.data.kinds import DATASET_SUFFIXES
 from vrflow.data.scene_file import ModelSpec, SceneFile, load_scene
-from vrflow.fields import HARDLY_EXPLAINED, WELL_EXPLAINED, Floats, sensor_of_channel
+from vrflow.fields import AXES, HARDLY_EXPLAINED, WELL_EXPLAINED, Floats, sensor_of_channel, velocity_of
 
 Facts = dict[str, Any]
 
@@ -55,9 +55,14 @@ def verdict(spec: ModelSpec) -> str:
     )
 
 
-def _grid(x: Floats | list[float], y: Floats | list[float]) -> tuple[Facts, str]:
-    facts = {"nx": len(x), "ny": len(y), "x": [float(x[0]), float(x[-1])], "y": [float(y[0]), float(y[-1])]}
-    return facts, f"{len(x)} x {len(y)} cells, centred from ({x[0]:g}, {y[0]:g}) to ({x[-1]:g}, {y[-1]:g}) m"
+def _grid(*given: Floats | list[float] | None) -> tuple[Facts, str]:
+    """From x, y and z, which a plane lacks."""
+    axes = {name: axis for name, axis in zip(AXES, given, strict=True) if axis is not None and len(axis)}
+    facts: Facts = {f"n{name}": len(axis) for name, axis in axes.items()}
+    facts |= {name: [float(axis[0]), float(axis[-1])] for name, axis in axes.items()}
+    first, last = (", ".join(f"{axis[end]:g}" for axis in axes.values()) for end in (0, -1))
+    counts = " x ".join(str(len(axis)) for axis in axes.values())
+    return facts, f"{counts} cells, centred from ({first}) to ({last}) m"
 
 
 def _with_units(units: dict[str, str]) -> str:
@@ -66,7 +71,7 @@ def _with_units(units: dict[str, str]) -> str:
 
 def _describe_scene(scene: SceneFile) -> tuple[Facts, str]:
     spec = scene.model()
-    grid, grid_text = _grid(spec.x, spec.y)
+    grid, grid_text = _grid(spec.x, spec.y, spec.z)
     timing = spec.timing
     facts = {
         "type": "scene",
@@ -74,6 +79,7 @@ def _describe_scene(scene: SceneFile) -> tuple[Facts, str]:
         "format": scene.format,
         "grid": grid,
         "fields": spec.fields,
+        "velocity": velocity_of(spec.fields),
         "sensors": spec.layout,
         "timing": timing,
         "settings": scene.settings,
@@ -103,7 +109,7 @@ def _describe_scene(scene: SceneFile) -> tuple[Facts, str]:
 
 
 def _describe_dataset(dataset: Dataset) -> tuple[Facts, str]:
-    grid, grid_text = _grid(dataset.grid.x, dataset.grid.y)
+    grid, grid_text = _grid(dataset.grid.x, dataset.grid.y, dataset.grid.z)
     runs = [
         {
             "name": run.name,
@@ -125,4 +131,5 @@ def _describe_dataset(dataset: Dataset) -> tuple[Facts, str]:
         f"Time     {len(steps) + len(runs)} snapshots"
         + (f", usually {np.median(steps):g} s apart" if len(steps) else ""),
     ]
-    return {"type": "dataset", "grid": grid, "fields": fields, "runs": runs}, "\n".join(lines)
+    facts = {"type": "dataset", "grid": grid, "fields": fields, "velocity": dataset.velocity, "runs": runs}
+    return facts, "\n".join(lines)

@@ -6,10 +6,10 @@ from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
-from vrflow.data.dataset import open_dataset
+from vrflow.data.dataset import Dataset, open_dataset
 from vrflow.data.tables import listing
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY, Floats, Grid, has_velocity
+from vrflow.fields import AXES, Floats, has_velocity
 from vrflow.files import atomic_output, check_output
 from vrflow.progress import progress
 
@@ -45,7 +45,7 @@ def export_series(
         (written := partial.with_name(folder.name)).mkdir()
         with progress("Exporting", len(files)) as advance:
             for (name, t), snapshot in zip(files.items(), snapshots, strict=True):
-                _write_grid(written / name, data.grid, t, dict(zip(data.field_names, snapshot, strict=True)))
+                _write_grid(written / name, data, t, snapshot)
                 advance(1)
         entries = (
             f'<DataSet timestep="{t!r}" file={quoteattr(f"{folder.name}/{n}")}/>\n' for n, t in files.items()
@@ -61,20 +61,23 @@ def export_series(
     return len(files)
 
 
-def _write_grid(path: Path, grid: Grid, t: float, fields: dict[str, Floats]) -> None:
+def _write_grid(path: Path, data: Dataset, t: float, snapshot: Floats) -> None:
     """VTK's XML with raw appended arrays, which spares users of this command the whole of VTK."""
-    points: dict[str, np.ndarray] = {name: np.where(grid.mask, a, np.nan) for name, a in fields.items()}
+    grid = data.grid
+    points: dict[str, np.ndarray] = dict(
+        zip(data.field_names, np.where(grid.mask, snapshot, np.nan), strict=True)
+    )
     active = ""
     if has_velocity(points) and "velocity" not in points:
-        u, v = map(points.pop, VELOCITY[:2])
-        points, active = {"velocity": np.stack([u, v, np.zeros_like(u)], -1), **points}, ' Vectors="velocity"'
+        components = [*map(points.pop, data.velocity), np.zeros_like(snapshot[0])]
+        points, active = {"velocity": np.stack(components[:3], -1), **points}, ' Vectors="velocity"'
     points.setdefault("fluid", grid.mask.astype(np.uint8))
     payload: list[bytes] = []
 
     def tags(arrays: dict[str, np.ndarray]) -> str:
         text = ""
         for name, values in arrays.items():
-            components = values.shape[2] if values.ndim == 3 else 1
+            components = 3 if values.ndim > len(grid.axes) else 1
             kind = {"uint8": "UInt8", "float32": "Float32", "float64": "Float64"}[values.dtype.name]
             text += (
                 f'<DataArray type="{kind}" Name={quoteattr(name)} NumberOfComponents="{components}" '
@@ -84,13 +87,14 @@ def _write_grid(path: Path, grid: Grid, t: float, fields: dict[str, Floats]) -> 
             payload.extend([values.nbytes.to_bytes(8, "little"), values.tobytes()])
         return text
 
-    extent = f"0 {len(grid.x) - 1} 0 {len(grid.y) - 1} 0 0"
+    axes = dict(zip(AXES, (*grid.axes, np.zeros(1)), strict=False))
+    extent = " ".join(f"0 {len(axis) - 1}" for axis in axes.values())
     head = (
         '<VTKFile type="RectilinearGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">\n'
         f'<RectilinearGrid WholeExtent="{extent}">\n'
         f"<FieldData>{tags({'TimeValue': np.array([t])})}</FieldData>\n"
         f'<Piece Extent="{extent}"><PointData{active}>\n{tags(points)}</PointData>\n'
-        f"<Coordinates>\n{tags({'x': grid.x, 'y': grid.y, 'z': np.zeros(1)})}</Coordinates>\n"
+        f"<Coordinates>\n{tags(axes)}</Coordinates>\n"
         '</Piece></RectilinearGrid>\n<AppendedData encoding="raw">\n_'
     )
     path.write_bytes(b"".join([head.encode(), *payload, b"\n</AppendedData></VTKFile>\n"]))

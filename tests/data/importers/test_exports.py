@@ -100,10 +100,6 @@ def test_comsol_has_columns_for_each_time(tmp_path, separator):
         ),
         ("# a b speed1 speed2\n" + rows("{x} {y} {u} {v}"), {"columns": ["x", "y", "u", "v"]}),
         (rows("{x} {y} 0.5 {u} {v} 0"), {"columns": ["x", "y", "z", "u", "v", "w"]}),
-        (
-            "x,y,z,u,v,w\n" + rows("{x},{y},0,1,1,0\n{x},{y},0.5,{u},{v},0\n{x},{y},1,2,2,0"),
-            {"plane": "z=0.5"},
-        ),
         ("x,y,u,v,flag\n" + rows("{x},{y},{u},{v},{s}", s="12"), {"variables": {"fluid": "flag"}}),
     ],
 )
@@ -115,7 +111,6 @@ def test_what_a_table_leaves_open_is_asked_with_advice_that_works_as_typed(tmp_p
     advised = {
         "--variable": lambda: {"variables": dict(value.split("=") for value in values)},
         "--columns": lambda: {"columns": values[0].split(",")},
-        "--plane": lambda: {"plane": values[0]},
     }[flags[0]]()
     assert advised == options
     assert_is_the_flow(read(tmp_path, text, dt=1, **SI, **advised), **FIRST)

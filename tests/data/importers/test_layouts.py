@@ -1,4 +1,4 @@
-"""The ways in which programs lay a flow out in arrays: runs, volumes, groups, cells and the Earth."""
+"""The ways in which programs lay a flow out in arrays: runs, groups, cells and the Earth."""
 
 import h5py
 import netCDF4
@@ -41,26 +41,6 @@ def test_a_list_of_runs_names_them_and_each_may_have_its_own_times(tmp_path):
     found = imported(save(tmp_path / "a.npz", **FLOW | runs, run=[100, 150, 200]), tmp_path, **SI)
     assert_is_the_flow(found)
     assert found.runs["a_200"].tolist() == (3 * T).tolist()
-
-
-@pytest.mark.parametrize("plane", ["z", "y"])
-def test_a_volume_gives_the_plane_that_is_asked_for(tmp_path, plane):
-    def volume(values):
-        return np.stack([0 * values, values, 2 * values], 1 if plane == "z" else 2)
-
-    other = {"z": "y", "y": "z"}[plane]
-    given = {"u": volume(U), "v": volume(V if plane == "z" else U), "w": volume(U if plane == "z" else V)}
-    path = save(tmp_path / "a.npz", x=X, t=T, **given, **{plane: [0.1, 0.2, 0.3], other: Y})
-    with pytest.raises(InputError, match="planes, but grids are 2-D; choose one, as in --plane z="):
-        imported(path, tmp_path, **SI)
-    with pytest.raises(InputError, match=f"the nearest is --plane {plane}=0.2"):
-        imported(path, tmp_path, **SI, plane=f"{plane}=0.21")
-    assert_is_the_flow(imported(path, tmp_path, **SI, plane=f"{plane}=0.2"))
-
-
-def test_the_planes_of_one_volume_are_not_taken_for_times(tmp_path):
-    with pytest.raises(InputError, match="5 planes"):
-        imported(save(tmp_path / "a.npz", **FLOW | {"t": None, "z": T}), tmp_path, **SI, dt=1)
 
 
 def test_a_vertical_plane_takes_its_own_components(tmp_path):

@@ -124,11 +124,6 @@ def test_a_series_file_gives_the_times(tmp_path):
         imported(tmp_path, tmp_path, **SI)
 
 
-def test_a_3d_mesh_needs_a_plane(tmp_path):
-    with pytest.raises(InputError, match=r"3-D mesh; .* --plane z=0\.1"):
-        imported(save_series(tmp_path, lambda t: holed(t, (0, 0.1, 0.2)), ".vtu"), tmp_path, **SI, dt=1)
-
-
 @pytest.mark.parametrize(("suffix", "binary"), [(".vtu", True), (".vtk", True), (".vtk", False)])
 def test_a_cut_mesh_is_refused_by_name_and_with_no_other_output(tmp_path, capfd, suffix, binary):
     holed(0).save(path := tmp_path / f"a{suffix}", binary=binary)

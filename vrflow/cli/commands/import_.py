@@ -12,8 +12,8 @@ def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Files, folders or cases.")],
     output: options.DatasetOutput,
     dt: Annotated[float | None, option("The time between snapshots.", "SECONDS")] = None,
-    length_unit: Annotated[str | None, option("The unit of x and y: m, mm, px, ...", "UNIT")] = None,
-    velocity_unit: Annotated[str | None, option("The unit of u and v: m/s, px/frame, ...", "UNIT")] = None,
+    length_unit: Annotated[str | None, option("The unit of positions: m, mm, px, ...", "UNIT")] = None,
+    velocity_unit: Annotated[str | None, option("The unit of velocity: m/s, px/frame, ...", "UNIT")] = None,
     time_unit: Annotated[str | None, option("The unit of the file's times: s, ms, ...", "UNIT")] = None,
     unit: Annotated[
         list[str] | None, option("The unit of a scalar, such as p=kPa. Repeatable.", "FIELD=UNIT")
@@ -22,14 +22,14 @@ def command(
     pulse_delay: Annotated[
         float | None, option("The time between a PIV pair's exposures.", "SECONDS")
     ] = None,
-    axes: Annotated[str | None, option("The arrays' axes, such as tyx, yxt, tcyx or rtyx.", "ORDER")] = None,
+    axes: Annotated[str | None, option("The arrays' axes, such as tyx, yxt, tzyx or tcyx.", "ORDER")] = None,
     shape: Annotated[str | None, option("What a flattened snapshot is reshaped to.", "N,N")] = None,
     spacing: Annotated[
-        str | None, option("The cell size, for bare arrays, meshes and scattered points.", "DX[,DY]")
+        str | None, option("The cell size of bare arrays, or the one to resample to.", "DX[,DY[,DZ]]")
     ] = None,
-    origin: Annotated[str | None, option("The first cell's centre, for bare arrays.", "X,Y")] = None,
-    region: Annotated[str | None, option("The part of a mesh or of points to resample.", "L,R,B,T")] = None,
-    plane: Annotated[str | None, option("The plane to take from 3-D data.", "z=VALUE")] = None,
+    origin: Annotated[str | None, option("The first cell's centre, for bare arrays.", "X,Y[,Z]")] = None,
+    region: Annotated[str | None, option("The part to take.", "X0,X1,Y0,Y1[,Z0,Z1]")] = None,
+    plane: Annotated[str | None, option("Take one plane of a volume: across x, y or z.", "z=VALUE")] = None,
     variable: Annotated[
         list[str] | None, option("What an array or column is, such as u=Ux. Repeatable.", "ROLE=NAME")
     ] = None,
@@ -38,7 +38,7 @@ def command(
     missing: options.Missing = None,
     zero_is_missing: Annotated[
         bool | None,
-        typer.Option(help="Whether a vector of exactly (0, 0) is invalid.  [default: in text with no flags]"),
+        typer.Option(help="Whether a vector of exactly zero is invalid.  [default: in text with no flags]"),
     ] = None,
     flip_y: Annotated[bool, typer.Option("--flip-y", help="Negate y and v, where y points down.")] = False,
     join: Annotated[bool, typer.Option("--join", help="Make one run of all the files.")] = False,
@@ -46,7 +46,7 @@ def command(
     picture: Annotated[bool, typer.Option(help="Draw a PNG beside the dataset.")] = True,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Turn CFD or PIV snapshots into a dataset.
+    """Turn CFD or PIV snapshots of a plane or a volume into a dataset.
 
     Reads NumPy, HDF5, NetCDF, MATLAB, VTK, OpenFOAM, EnSight, XDMF, CGNS, Nek5000, Fluent, Tecplot, DaVis,
     CFDBench and tables of points. Start with no options: whatever the files do not say is asked for.

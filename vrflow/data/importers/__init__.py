@@ -11,6 +11,7 @@ import numpy as np
 
 from vrflow.config import validate
 from vrflow.data.dataset import write_dataset
+from vrflow.data.importers.across import Across, StartsLate
 from vrflow.data.importers.builder import DatasetBuilder, timed
 from vrflow.data.importers.inputs import find_inputs
 from vrflow.data.importers.parts import ImportOptions, Job, blaming
@@ -46,14 +47,28 @@ def import_files(
         raise InputError(f"{output} is the picture's name; give the dataset one that ends in .h5")
     for path in outputs:
         check_output(path, overwrite)
+    try:
+        report = _write(given, outputs, settings, overwrite, moves_across=False)
+    except StartsLate:
+        report = _write(given, outputs, settings, overwrite, moves_across=True)
+    if picture is not None:
+        report.save_picture(Path(picture), overwrite)
+    return report
+
+
+def _write(
+    given: list[Path], outputs: list[Path], settings: ImportOptions, overwrite: bool, moves_across: bool
+) -> ImportReport:
+    """The first of `outputs` is the dataset."""
+    output = outputs[0]
     with ExitStack() as stack:
         job = Job(settings, stack.enter_context(scratch_folder(output.parent)))
         inputs = find_inputs(given, job, [path for path in outputs if path.exists()])
         advance = stack.enter_context(progress("Importing", len(inputs)))
-        builder = None
+        builder, across = None, Across(job, moves_across)
         for item in inputs:
             with blaming(item.path):
-                for part in (timed(part, item) for part in item.read(job)):
+                for part in (across(timed(part, item)) for part in item.read(job)):
                     if builder is None:
                         builder = DatasetBuilder(part, job)
                         writer = stack.enter_context(
@@ -67,7 +82,7 @@ def import_files(
         job.refuse_idle_options(finished=True)
     runs = list(builder.runs)
     missing = np.max(list(builder.missing.values()), axis=0) / sum(run.snapshots for run in runs)
-    report = ImportReport(
+    return ImportReport(
         output,
         [item.path for item in inputs],
         list(builder.formats),
@@ -78,6 +93,3 @@ def import_files(
         missing,
         list(job.notes),
     )
-    if picture is not None:
-        report.save_picture(Path(picture), overwrite)
-    return report

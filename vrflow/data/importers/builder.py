@@ -1,6 +1,6 @@
 """Joins the parts that the readers give into the runs of one dataset."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,10 @@ from vrflow.data.importers.inputs import Input
 from vrflow.data.importers.parts import Block, Job, Part
 from vrflow.data.importers.runs import OpenRun, RunSummary, run_name
 from vrflow.data.importers.scales import Scaled, date_at_zero, find_scales
-from vrflow.data.importers.validity import lost_values
+from vrflow.data.importers.validity import lost_values, zero_vectors
 from vrflow.data.tables import typed
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY, Floats, Grid, has_velocity
+from vrflow.fields import AXES, Floats, Grid, has_velocity, velocity_in
 
 
 def timed(part: Part, item: Input) -> Part:
@@ -32,33 +32,42 @@ def _axis(part: Part, name: str, values: Floats) -> tuple[Floats, int]:
     return values[::step] + 0.0, step
 
 
+def describe_axes(axes: Sequence[Floats]) -> tuple[str, str]:
+    """Their lengths, and their ends."""
+    ends = (f"{name} {line[0]:.6g} to {line[-1]:.6g} m" for name, line in zip(AXES, axes, strict=False))
+    return " x ".join(str(len(line)) for line in axes), ", ".join(ends)
+
+
 class DatasetBuilder:
     def __init__(self, first: Part, job: Job) -> None:
         self._first, self._job, self._options = first, job, job.options
         scales = find_scales(first, job)
-        x, y, _ = self._axes(first, scales)
-        self.grid = Grid(x, y, np.ones((len(y), len(x)), bool))
+        self.grid = Grid.of(self._axes(first, scales)[0])
         self.units = {name: found.unit for name, found in scales.fields.items()}
+        self._velocity = velocity_in(self.units) if has_velocity(self.units) else []
         self.runs: list[RunSummary] = []
         self.formats: dict[str, None] = {}
-        self.missing = {name: np.zeros(self.grid.shape, np.int64) for name in self.units}
+        self.missing = {name: np.zeros(self.grid.shape, np.int32) for name in self.units}
         self.ranges = dict.fromkeys(self.units, (np.inf, -np.inf))
         self._still = np.ones(self.grid.shape, bool)
         self._run: OpenRun | None = None
         self._blank = 0  # snapshots with no value at all
 
-    def _axes(self, part: Part, scales: Scaled) -> tuple[Floats, Floats, tuple[slice, ...]]:
-        x, across = _axis(part, "x", scales.x)
-        y, up = _axis(part, "y", scales.y * (-1 if self._options.flip_y else 1))
-        for name, values in (("x", scales.x), ("y", scales.y)):
+    def _axes(self, part: Part, scales: Scaled) -> tuple[list[Floats], tuple[slice, ...]]:
+        """Ascending, with the index that makes a block so."""
+        axes, flips = [], list[slice]()
+        for name, values in zip(AXES, scales.axes, strict=False):
+            ascending, step = _axis(part, name, -values if name == "y" and self._options.flip_y else values)
+            axes.append(ascending)
+            flips.insert(0, slice(None, None, step))
             if values[0] > values[-1]:
                 self._job.note(f"{name} descends in the file, and was put in ascending order")
-        return x, y, (slice(None), slice(None, None, up), slice(None, None, across))
+        return axes, (slice(None), *flips)
 
     def add(self, part: Part, item: Input, writer: DatasetWriter, advance: Callable[[float], None]) -> None:
         scales = find_scales(part, self._job)
-        x, y, flips = self._axes(part, scales)
-        self._check_match(part, scales, x, y)
+        axes, flips = self._axes(part, scales)
+        self._check_match(part, scales, axes)
         self.formats[part.format] = None
         if self._run is None or not self._run.takes(part, item, scales.t):
             self._run = self._next_run(part, item, writer)
@@ -70,16 +79,14 @@ class DatasetBuilder:
             output.append(t[rows], fields, {name: values[rows] for name, values in part.inputs.items()})
             advance(part.share * (rows.stop - rows.start) / part.count)
 
-    def _check_match(self, part: Part, scales: Scaled, x: Floats, y: Floats) -> None:
-        def describe(x: Floats, y: Floats) -> str:
-            return f"{len(x)} x {len(y)} points over x {x[0]:g} to {x[-1]:g} m, y {y[0]:g} to {y[-1]:g} m"
-
-        first = self._first.path
-        for own, known in ((x, self.grid.x), (y, self.grid.y)):
-            if own.shape != known.shape or np.abs(own - known).max() > 0.01 * np.diff(known).min():
-                raise InputError(
-                    f"{part.path} has {describe(x, y)}, but {first} {describe(self.grid.x, self.grid.y)}"
-                )
+    def _check_match(self, part: Part, scales: Scaled, axes: list[Floats]) -> None:
+        first, grid = self._first.path, self.grid
+        if tuple(map(len, axes[::-1])) != grid.shape or any(
+            np.abs(own - known).max() > 0.01 * np.diff(known).min()
+            for own, known in zip(axes, grid.axes, strict=True)
+        ):
+            own_grid, known_grid = (" points over ".join(describe_axes(each)) for each in (axes, grid.axes))
+            raise InputError(f"{part.path} has {own_grid}, but {first} {known_grid}")
         if set(part.fields) != set(self.units):
             shared = ",".join(name for name in self.units if name in part.fields)
             raise InputError(
@@ -112,23 +119,17 @@ class DatasetBuilder:
             for name, values in block.items()
             if (gaps := lost_values(name, values, job)) is not None
         }
-        if has_velocity(block):
-            asked = job.use("zero_is_missing")
-            zero_is_missing = part.zero_is_missing if asked is None else asked
-            reasons = [lost[c] for c in VELOCITY if c in lost]
-            if zero_is_missing and (zero := (block["u"] == 0) & (block["v"] == 0)).any():
-                self._job.note("vectors of exactly (0, 0) count as missing; --no-zero-is-missing keeps them")
-                reasons.append(zero)
-            if reasons:
-                lost["u"] = lost["v"] = np.logical_or.reduce(reasons)
-            if zero_is_missing:
+        if vectors := {name: block[name] for name in self._velocity}:
+            reasons = [lost[name] for name in vectors if name in lost]  # a gap in one component loses all
+            if (zero := zero_vectors(vectors, part.zero_is_missing, job)) is not None:
                 self._still[:] = False
-            elif self._still.any():
-                self._still[self._still] = ~(
-                    block["u"][:, self._still].any(0) | block["v"][:, self._still].any(0)
-                )
+                reasons += [zero] * bool(zero.any())
+            for values in vectors.values() if self._still.any() else ():
+                self._still[self._still] = ~values[:, self._still].any(0)
+            if reasons:
+                lost |= dict.fromkeys(vectors, np.logical_or.reduce(reasons))
         if lost.keys() == block.keys():
-            self._blank += np.all([gaps.all((1, 2)) for gaps in lost.values()], 0).sum()
+            self._blank += np.all([gaps.reshape(len(gaps), -1).all(1) for gaps in lost.values()], 0).sum()
         for name, values in block.items():
             if name in lost:
                 np.copyto(values, np.nan, where=lost[name])
@@ -153,13 +154,12 @@ class DatasetBuilder:
         for name, missing in self.missing.items():
             self.grid.mask[missing == total] = False
             if not self.grid.mask.any():
-                vector = name in VELOCITY and has_velocity(self.units)  # one gap loses both
-                wanted = "u and v together" if vector else name
+                wanted = f"{', '.join(self._velocity)} together" if name in self._velocity else name
                 raise InputError(f"{self._first.path}: no cell has a valid value of {wanted}")
         writer.set_mask(self.grid.mask)
         if origin := date_at_zero(self._job):
             writer.set_origin(origin)
         if self._blank:
             self._job.note(f"snapshots with no valid value, which stay as missing: {self._blank}")
-        if has_velocity(self.units) and total > 1 and (count := self._still.sum()):
+        if self._velocity and total > 1 and (count := self._still.sum()):
             self._job.note(f"cells that never move: {count}; if they are bodies, pass --zero-is-missing")

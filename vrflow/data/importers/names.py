@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
 from vrflow.data.importers.parts import Job
 from vrflow.data.tables import key, listing, typed
-from vrflow.data.units import quantity_of
+from vrflow.data.units import conversion, quantity_of
 from vrflow.errors import InputError
 from vrflow.fields import VELOCITY, has_velocity
 
-AXES, COMPONENTS = "xyz", "uvw"
+T = TypeVar("T")
+AXES, COMPONENTS, IN_PLANE = "xyz", "uvw", VELOCITY[:2]
 COORDINATES = (*AXES, "t", "run", "frame", "position")
 FLAGS = ("fluid", "solid", "mask", "vector_type", "status")
 VECTOR = "velocity"
@@ -50,11 +52,11 @@ _PATTERNS = {
 }
 _OPTIONAL = ("z", "w", "run", "frame", "position")  # an import can do without, so their rivals are no fault
 # These are the velocity only in pairs: alone, vo is a vorticity.
-PAIRED = re.compile(r"[uv]_?(?:10|100|10m|o|a|as|os|gos|wnd|wind|grd|cur)", re.IGNORECASE)
+PAIRED = re.compile(r"[uvw]_?(?:10|100|10m|o|a|as|os|gos|wnd|wind|grd|cur)", re.IGNORECASE)
 _SCALAR = re.compile(
     r"c|k|nut|omega|epsilon|phi|psi|alpha\w*|conc\w*|vort\w*|salinity|sst|tos|t2m|t|p|dye|scalar|height|depth"
 )
-_LIKE_VELOCITY = re.compile(r"vel|wind|current|moment|displace|^[uv](?![a-z]{2})", re.IGNORECASE)
+_SECOND, THIRD = ("uv", "xy", "ij", "01", "12"), ("vw", "yz", "jk", "12", "23")
 _FLUENT_NAMES = {"SV_P": "p", "SV_T": "T", "SV_DENSITY": "density"}
 
 
@@ -72,10 +74,30 @@ def is_known_scalar(name: str) -> bool:
     return bool(quantity.name != "velocity" if quantity else _SCALAR.fullmatch(key(name)))
 
 
-def _partners(u: str, v: str) -> bool:
-    """Whether two names differ only as those of a first and a second component do."""
+def components(units: Mapping[str, str], job: Job) -> tuple[str, ...]:
+    """The fields that would be the velocity, given a file's units. A `w` in others is something else."""
+    unit = units.get("w", "")
+    if "w" in job.options.units:
+        return IN_PLANE
+    if "w" in job.options.variables or unit in ("", units.get("u")) or re.match(PIXELS, unit, re.IGNORECASE):
+        return VELOCITY
+    found = conversion(unit)
+    return IN_PLANE if found and found.unit != "m/s" and unit.lower() != "ms" else VELOCITY
+
+
+def partners(u: str, v: str, steps: Collection[str] = _SECOND) -> bool:
+    """Whether two names differ only as those of a component and the next do."""
     differences = {a + b for a, b in zip(u.lower(), v.lower(), strict=False) if a != b}
-    return len(u) == len(v) and len(differences) == 1 and differences <= {"uv", "xy", "ij", "01", "12"}
+    return len(u) == len(v) and len(differences) == 1 and differences <= set(steps)
+
+
+def _turned(by_component: Mapping[str, T], plane: str) -> dict[str, T]:
+    """What the file has for u, v and w, as the components of its `plane` and the one across that."""
+    order = [COMPONENTS[AXES.index(axis)] for axis in plane + AXES.translate(str.maketrans("", "", plane))]
+    turned = {
+        new: by_component[old] for new, old in zip(COMPONENTS, order, strict=True) if old in by_component
+    }
+    return {name: each for name, each in turned.items() if name != "w" or has_velocity(turned)}
 
 
 @dataclass
@@ -87,24 +109,36 @@ class Roles:
     flags: dict[str, str] = field(default_factory=dict)  # by name, the kind of each
     density: str | None = None  # what divides the "velocity", where that is a momentum
     plane: str = "xy"  # the file's axes that become x and y
+    follows_axes: bool = True  # its components do, unless the user has named the plane's own components
 
-    def turn(self, plane: str, job: Job) -> None:
-        """Make the file's axes `plane` into x and y, and the components along them into u and v."""
-        if plane == "xy":
+    @property
+    def mirrored(self) -> bool:
+        """Whether `w` must change its sign: x, z and y make a left-handed set."""
+        return self.plane == "xz" and self.follows_axes
+
+    def turn(self, along: str, job: Job, volume: bool = False) -> None:
+        """Make the file's axes `along` into the dataset's, and the components along them into u and v."""
+        if along in ("xy", AXES):
+            self.axes = {axis: name for axis, name in self.axes.items() if axis != "z" or along == AXES}
             return
-        self.plane = plane
-        job.note(f"the file's {plane[0]} and {plane[1]} became x and y")
+        self.plane = along
+        job.note(f"the file's {along[0]} and {along[1]} became x and y")
         own = {axis: self.axes.pop(axis) for axis in AXES if axis in self.axes}
-        self.axes |= {new: own[old] for new, old in zip("xy", plane, strict=True) if old in own}
-        if not job.options.variables.keys() & set(COMPONENTS) and ("w" in self.fields or len(own) == 3):
-            old = {a: self.fields.pop(c) for a, c in zip(AXES, COMPONENTS, strict=True) if c in self.fields}
-            self.fields = {c: old[a] for c, a in zip(VELOCITY, plane, strict=True) if a in old} | self.fields
+        self.axes |= {new: own[old] for new, old in zip("xy", along, strict=True) if old in own}
+        # Whoever names u and v alone names those of the plane. All three are along the file's own axes.
+        named = job.options.variables.keys() & set(COMPONENTS)
+        if named and "w" not in named:
+            self.follows_axes = False
+        elif len(self.fields.keys() & set(COMPONENTS)) > 1 and (
+            "w" in self.fields or volume or len(own) == 3
+        ):
+            rest = {meaning: name for meaning, name in self.fields.items() if meaning not in VELOCITY}
+            self.fields = _turned(self.fields, along) | rest
 
     def components(self, count: int) -> dict[str, int]:
         """Where u, v and perhaps w lie in a vector of `count` components."""
-        if count == 2 or self.plane == "xy":
-            return dict(zip(COMPONENTS, range(count), strict=False))
-        return {c: AXES.index(a) for c, a in zip(VELOCITY, self.plane, strict=True)}
+        places = dict(zip(COMPONENTS, range(count), strict=False))
+        return places if count == 2 else _turned(places, self.plane)
 
     def units(self, stated: Mapping[str, str]) -> dict[str, str]:
         """By axis and field, from the units that the file has by name."""
@@ -146,7 +180,7 @@ def assign(
                 name
             )
     named = chosen.keys() | claims.keys()
-    if not named & {*VELOCITY, VECTOR}:
+    if not named & {*IN_PLANE, VECTOR}:
         roles.density = _other_velocity(claims, plain, job)
     for moving in [meaning for meaning in claims if meaning.startswith("momentum ")]:
         plain |= {name.rpartition("/")[2]: [name] for name in claims.pop(moving)}
@@ -159,17 +193,23 @@ def assign(
         degrees = role(name) in ("lon", "lat")
         return -degrees if not unit else 1 if re.match(PIXELS, unit, re.IGNORECASE) else 3 - degrees
 
-    pairs = [p for p in product(claims.get("u", []), claims.get("v", [])) if _partners(*p)]
-    if pairs and not chosen.keys() & set(VELOCITY):
+    pairs = [p for p in product(claims.get("u", []), claims.get("v", [])) if partners(*p)]
+    if pairs and not chosen.keys() & set(IN_PLANE):
         claims["u"], claims["v"] = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
+    if thirds := claims.pop("w", None):
+        seconds = [chosen["v"]] if "v" in chosen else claims.get("v", [])
+        matching = [w for w in thirds if any(partners(v, w, THIRD) for v in seconds)]
+        # WALL goes with VALL, but a wall alone is no velocity.
+        claims["w"] = matching or [name for name in thirds if key(name.rpartition("/")[2]) != "wall"]
+        plain |= {name.rpartition("/")[2]: [name] for name in thirds if not claims["w"]}
     for meaning, rivals in claims.items():
         best = [name for name in rivals if rank(name) == max(map(rank, rivals))]
         if meaning not in chosen and len(exact := [name for name in best if name == meaning] or best) == 1:
             chosen[meaning] = exact[0]
         elif meaning not in (*chosen, *_OPTIONAL):
             advice = typed(f"{meaning}={best[0]}")
-            if meaning == "u" and (partners := [v for u, v in pairs if u == best[0]]):
-                advice += f" --variable {typed(f'v={partners[0]}')}"
+            if meaning == "u" and (seconds := [v for u, v in pairs if u == best[0]]):
+                advice += f" --variable {typed(f'v={seconds[0]}')}"
             raise InputError(f"{path}: {listing(best)} could each be {meaning}; pass --variable {advice}")
     for meaning, name in chosen.items():
         if meaning in FLAGS:
@@ -185,16 +225,21 @@ def assign(
     if "z" in chosen and ("x" in chosen) != ("y" in chosen):
         roles.turn("xz" if "x" in chosen else "yz", job)
     elif role(roles.axes.get("y", "")) == "z" and "w" in roles.fields and "v" not in job.options.variables:
-        roles.fields["v"], roles.plane = roles.fields.pop("w"), "xz"
+        roles.fields = _turned(roles.fields, "xz") | {
+            m: n for m, n in roles.fields.items() if m not in VELOCITY
+        }
+        roles.plane = "xy" if "z" in roles.axes else "xz"  # a volume whose y and z change places is mirrored
     return roles
 
 
 def _other_velocity(claims: dict[str, list[str]], plain: dict[str, list[str]], job: Job) -> str | None:
     """Claim the velocity under a name such as u10, or as a momentum, whose density this returns."""
     paired = [name for name in plain if PAIRED.fullmatch(name)]
-    for u, v in [pair for pair in product(paired, paired) if _partners(*pair) and pair[0][0] in "uU"]:
+    for u, v in [pair for pair in product(paired, paired) if partners(*pair) and pair[0][0] in "uU"]:
         claims.setdefault("u", []).extend(plain.pop(u))
         claims.setdefault("v", []).extend(plain.pop(v))
+        for w in [name for name in paired if partners(v, name, THIRD) and name in plain]:
+            claims.setdefault("w", []).extend(plain.pop(w))
     densities = [own[0] for name, own in plain.items() if (q := quantity_of(name)) and q.name == "density"]
     momenta = [meaning for meaning in claims if meaning.startswith("momentum ")]
     if "u" in claims or not densities or not momenta:
@@ -202,58 +247,3 @@ def _other_velocity(claims: dict[str, list[str]], plain: dict[str, list[str]], j
     job.note(f"the velocity is {listing([claims[m][0] for m in momenta])} divided by {densities[0]}")
     claims |= {meaning.partition(" ")[2]: claims.pop(meaning) for meaning in momenta}
     return densities[0]
-
-
-def select(
-    offered: Mapping[str, str],
-    job: Job,
-    path: Path,
-    default: Sequence[str] | None = None,
-    vectors: Sequence[str] = (),
-) -> list[str]:
-    """The fields to import, out of those `offered` with their names in the file.
-
-    `vectors` are others that the file has, of which one may be the velocity.
-    """
-    own = {name: meaning for meaning, name in offered.items()}
-    asked = [name if name in offered else own.get(name, name) for name in job.options.fields or ()]
-    if unknown := [name for name in asked if name not in offered]:
-        raise InputError(f"{path} has no field {unknown[0]} (--fields); it has {listing(list(offered), 12)}")
-    if not asked and not has_velocity(offered):
-        _ask_for_velocity(offered, vectors, job, path)
-    chosen = [name for name in offered if name in (asked or default or offered)]
-    if not chosen:
-        raise InputError(f"{path} holds no field on a 2-D grid")
-    return chosen
-
-
-def _ask_for_velocity(offered: Mapping[str, str], vectors: Sequence[str], job: Job, path: Path) -> None:
-    """A dataset may hold scalars alone, but not because its velocity went unrecognised."""
-    unknown = [
-        name for m, name in offered.items() if not is_known_scalar(m) and m not in job.options.variables
-    ]
-    known = [offered[component] for component in VELOCITY if component in offered]
-    others = [name for name in unknown if name not in known]
-    likely = sorted(others, key=lambda name: not _LIKE_VELOCITY.search(name.rpartition("/")[2]))
-    if vectors:
-        advice = [f"{VECTOR}={min(vectors, key=lambda name: not _LIKE_VELOCITY.search(name))}"]
-    elif known and others:
-        partner = min(likely, key=lambda name: not _partners(*sorted([known[0], name])))
-        advice = [f"{'v' if 'u' in offered else 'u'}={partner}"]
-    elif len(others) > 1:
-        u, v = next((pair for pair in product(likely, likely) if _partners(*pair)), likely[:2])
-        advice = [f"u={u}", f"v={v}"]
-    else:
-        job.note("the files hold no velocity with two components")
-        return
-    naming = " ".join(f"--variable {typed(each)}" for each in advice)
-    scalars = f", or take scalars alone with --fields {typed(','.join(list(offered)[:3]))}" * bool(offered)
-    raise InputError(
-        f"{path} does not say which of {listing([*vectors, *known, *others], 12)} is the velocity; "
-        f"name it, as in {naming}{scalars}"
-    )
-
-
-def note_left_out(names: Sequence[str], used: Collection[str | None], job: Job) -> None:
-    if rest := [name for name in names if name and name not in used]:
-        job.note(f"left out: {listing(rest, 12)}")

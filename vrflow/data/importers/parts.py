@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -13,13 +13,14 @@ import msgspec
 import numpy as np
 
 from vrflow.config import Settings
+from vrflow.data.units import Conversion
 from vrflow.errors import InputError
 from vrflow.fields import Bools, Floats
 
 T = TypeVar("T")
 Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e30)]
 Finite = Annotated[float, msgspec.Meta(gt=-1e30, lt=1e30)]
-Block = dict[str, Floats]  # by field, (snapshots, ny, nx), which the import may change in place
+Block = dict[str, Floats]  # by field, (snapshots, *shape), which the import may change in place
 
 
 class ImportOptions(Settings, kw_only=True, frozen=True):
@@ -33,11 +34,11 @@ class ImportOptions(Settings, kw_only=True, frozen=True):
     pulse_delay: Positive | None = None
     axes: str | None = None
     shape: tuple[Annotated[int, msgspec.Meta(gt=0)], ...] | None = None
-    spacing: Positive | Annotated[tuple[Positive, ...], msgspec.Meta(min_length=1, max_length=2)] | None = (
+    spacing: Positive | Annotated[tuple[Positive, ...], msgspec.Meta(min_length=1, max_length=3)] | None = (
         None
     )
-    origin: tuple[Finite, Finite] | None = None
-    region: tuple[Finite, Finite, Finite, Finite] | None = None
+    origin: Annotated[tuple[Finite, ...], msgspec.Meta(min_length=2, max_length=3)] | None = None
+    region: tuple[Finite, ...] | None = None
     plane: str | None = None
     variables: dict[str, str] = msgspec.field(default_factory=dict)
     units: dict[str, str] = msgspec.field(default_factory=dict)
@@ -49,6 +50,10 @@ class ImportOptions(Settings, kw_only=True, frozen=True):
     join: bool = False
     gaps: Literal["keep", "close"] | None = None
 
+    def __post_init__(self) -> None:
+        if self.region is not None and len(self.region) not in (4, 6):
+            raise InputError("--region needs X0,X1,Y0,Y1, and for a volume it may go on with Z0,Z1")
+
 
 # Why each option that is not always used may have no effect. The last few show only once all is read.
 _IDLE = {
@@ -59,9 +64,9 @@ _IDLE = {
     "pulse_delay": "the vectors are not displacements; if they are, say so with --velocity-unit px/frame",
     "axes": "the files hold no bare arrays",
     "shape": "no array is flattened under these --axes",
-    "spacing": "the files have their own grid",
+    "spacing": "the case gives its own grid",
     "origin": "the files have their own x and y",
-    "region": "only meshes and lists of points are resampled",
+    "region": "the case gives its own grid",
     "plane": "the data is one plane already",
     "columns": "the files are not tables",
     "zero_is_missing": "no velocity is imported",
@@ -89,6 +94,10 @@ class Job:
         self.used.add(option)
         return getattr(self.options, option)
 
+    def with_options(self, **options: Any) -> "Job":
+        """The same import, as a reader that knows better sees it."""
+        return replace(self, options=msgspec.structs.replace(self.options, **options))
+
     def keep(self, kind: type[T]) -> T:
         """This import's one instance of `kind`, which remembers what its files must share."""
         if kind not in self.kept:
@@ -109,12 +118,11 @@ class Part:
 
     path: Path
     format: str
-    x: Floats
-    y: Floats
+    axes: tuple[Floats, ...]  # x, y and perhaps z
     count: int
     blocks: Iterable[Block]
     fields: list[str]
-    units: Mapping[str, str]  # of x, y, t and the fields, where the file says
+    units: Mapping[str, str]  # of the axes, t and the fields, where the file says
     t: Floats | None = None
     fluid: Bools | None = None
     inputs: Mapping[str, Floats] = field(default_factory=dict)
@@ -125,6 +133,9 @@ class Part:
     split: str | None = None
     si: bool = False  # the format fixes the units that the file leaves out
     zero_is_missing: bool = False
+    mirrored: bool = False  # its w points the other way from the plane's z
+    keeps_w: bool = False  # even if that is zero, since it is an array of the user's own
+    conversions: Mapping[str, Conversion] = field(default_factory=dict)  # of fields, in place of their units
     pulse_delay: float | None = None
     share: float = 1.0  # of the file, for the progress bar
 

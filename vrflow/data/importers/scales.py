@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from vrflow.data.importers.names import COMPONENTS, DEGREES, PIXELS
+from vrflow.data.importers.names import AXES, DEGREES, PIXELS, components
 from vrflow.data.importers.parts import Job, Part
 from vrflow.data.tables import listing, typed
 from vrflow.data.units import Conversion, conversion, quantity_of, scale_to, to_si
@@ -22,8 +22,7 @@ _DAY = 86_400
 class Scaled:
     """A part's positions in metres, its times in seconds if they have a unit, and its fields' conversions."""
 
-    x: Floats
-    y: Floats
+    axes: tuple[Floats, ...]
     t: Floats | None
     fields: dict[str, Conversion]
 
@@ -111,6 +110,9 @@ class _Units:
 
     def scalar(self, name: str) -> Conversion:
         unit = self.unit(name, self._job.options.units.get(name))
+        if name == "w":  # with no unit at all, it would pass for the velocity
+            found = conversion(unit) or Conversion(1.0, 0.0, unit)
+            return found._replace(unit=found.unit or "1")
         if not quantity_of(name):  # a unit that is not known stays with the field, as its label
             return conversion(unit) or Conversion(1.0, 0.0, unit)
         try:
@@ -120,39 +122,43 @@ class _Units:
 
 
 def find_scales(part: Part, job: Job) -> Scaled:
-    asked = _Units(part, job)
+    asked, own = _Units(part, job), dict(zip(AXES, part.axes, strict=False))
+    projected: tuple[Floats, ...] = ()
     if all(DEGREES.match(part.units.get(axis, "")) for axis in "xy"):
-        if np.abs(part.y).max() > 90:
-            raise InputError(f"{part.path}: y is in degrees, but reaches {np.abs(part.y).max():g}")
-        (x, y), si = job.keep(_Origins).project(part.x, part.y, job), part.si
+        if (reach := np.abs(own["y"]).max()) > 90:
+            raise InputError(f"{part.path}: y is in degrees, but reaches {reach:g}")
+        projected = job.keep(_Origins).project(own.pop("x"), own.pop("y"), job)
+    units = [asked.unit(axis, job.use("length_unit")) for axis in own]
+    if fallback := next(filter(None, units), "m" * part.si):
+        gains = [asked.metres(unit or fallback) for unit in units]
     else:
-        units = [asked.unit(axis, job.use("length_unit")) for axis in "xy"]
-        if fallback := units[0] or units[1] or "m" * part.si:
-            across, up = (asked.metres(unit or fallback) for unit in units)
-        else:
-            across = up = asked.ask("the unit of x and y", "--length-unit m (or mm, px, ...)")
-        # Metres make the rest SI. Beside millimetres, both m/s and mm/s are common.
-        x, y, si = part.x * across, part.y * up, part.si or (across == up == 1 and not asked.lacking)
+        gains = [
+            asked.ask(f"the unit of {' and '.join(own)}", "--length-unit m (or mm, px, ...)") for _ in own
+        ]
+    axes = (*projected, *(values * gain for values, gain in zip(own.values(), gains, strict=True)))
+    # Metres make the rest SI. Beside millimetres, both m/s and mm/s are common.
+    si = part.si or (set(gains) == {1} and not projected and not asked.lacking)
 
-    t = _times(part, asked, si, job)
-    if unknown := sorted(job.options.units.keys() - (set(part.fields) - set(COMPONENTS))):
+    t, velocity = _times(part, asked, si, job), components(part.units, job)
+    if unknown := sorted(job.options.units.keys() - (set(part.fields) - set(velocity))):
         raise InputError(f"--unit {unknown[0]} names none of the scalars among {listing(part.fields)}")
     fields = {}
     for name in part.fields:
-        if name not in tuple(COMPONENTS):
+        if name not in velocity:
             fields[name] = asked.scalar(name)
-        elif unit := asked.unit(name, job.use("velocity_unit")):
-            fields[name] = Conversion(asked.speed(unit), 0.0, "m/s")
-        else:
-            fields[name] = Conversion(1.0, 0.0, "m/s")
-            if not si:
-                asked.ask("the unit of velocity", "--velocity-unit m/s (or mm/s, px/frame, ...)")
-            elif not part.si:
-                job.note("velocities have no unit, and are taken as m/s since lengths are in metres")
+            continue
+        gain, like = 1.0, "u" if name == "w" and not part.units.get(name) else name
+        if unit := asked.unit(like, job.use("velocity_unit")):
+            gain = asked.speed(unit)
+        elif not si:
+            asked.ask("the unit of velocity", "--velocity-unit m/s (or mm/s, px/frame, ...)")
+        elif not part.si:
+            job.note("velocities have no unit, and are taken as m/s since lengths are in metres")
+        fields[name] = Conversion(-gain if name == "w" and part.mirrored else gain, 0.0, "m/s")
     if asked.lacking:
         wanted, flags = ", nor ".join(asked.lacking), " and ".join(asked.lacking.values())
         raise InputError(f"{part.path} does not say {wanted}; pass {flags}")
-    return Scaled(x, y, t, fields)
+    return Scaled(axes, t, fields | dict(part.conversions))
 
 
 def _times(part: Part, asked: _Units, si: bool, job: Job) -> Floats | None:

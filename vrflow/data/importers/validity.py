@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from vrflow.data.importers.names import COMPONENTS, Roles
+from vrflow.data.importers.names import COMPONENTS, IN_PLANE, Roles
 from vrflow.data.importers.parts import Block, Job
 from vrflow.data.markers import NO_VALUE, SMALLEST_USUAL, is_marker, usual_markers
 from vrflow.data.tables import typed
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY, Bools, Floats
+from vrflow.fields import Bools, Floats, has_velocity
 
 
 def lost_values(name: str, values: Floats, job: Job) -> Bools | None:
@@ -30,8 +30,23 @@ def lost_values(name: str, values: Floats, job: Job) -> Bools | None:
     return lost
 
 
-def blank_lost(block: Block, job: Job) -> None:
-    """Before values are mixed or divided, which would hide a marker."""
+def zero_vectors(vectors: Mapping[str, Floats], usual: bool, job: Job) -> Bools | None:
+    """Where all the components are zero, or None if such vectors count. `usual` is the format's way."""
+    asked = job.use("zero_is_missing")
+    if not (usual if asked is None else asked):
+        return None
+    zero = np.logical_and.reduce([values == 0 for values in vectors.values()])
+    if zero.any():
+        job.note("vectors of exactly zero count as missing; --no-zero-is-missing keeps them")
+    return np.asarray(zero)
+
+
+def blank_lost(block: Block, job: Job, zero_is_missing: bool = False) -> None:
+    """Before values are mixed or divided, which would hide a marker. With the last, so are zero vectors."""
+    vectors = {name: block[name] for name in COMPONENTS if name in block}
+    if zero_is_missing and has_velocity(vectors) and (zero := zero_vectors(vectors, True, job)) is not None:
+        for values in vectors.values():
+            values[zero] = np.nan
     for name, values in block.items():
         if (lost := lost_values(name, values, job)) is not None:
             values[lost] = np.nan
@@ -50,7 +65,7 @@ def valid_where(flag: str, values: Floats, block: Block, name: str, path: Path) 
     )  # 1 and -1, or 1 and 2
     if not coded and (marked.all() or not marked.any()):
         return np.ones_like(marked)
-    moving = np.any([np.nan_to_num(block[c]) != 0 for c in (block.keys() & VELOCITY) or block], axis=0)
+    moving = np.any([np.nan_to_num(block[c]) != 0 for c in (block.keys() & IN_PLANE) or block], axis=0)
     inside, outside = (moving & marked).any(), (moving & ~marked).any()
     if coded or (inside and outside):
         raise InputError(

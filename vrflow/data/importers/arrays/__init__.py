@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import h5py
-import msgspec
 import numpy as np
 
 from vrflow.data.importers import names
@@ -32,7 +31,8 @@ def read_container(path: Path, job: Job) -> Iterator[Part]:
 def _read_dataset(path: Path, arrays: Arrays, job: Job) -> Iterator[Part]:
     """vrflow's own layout, which fixes the names, the units, the order of the axes and the mask's sense."""
     shared = {{"mask": "fluid"}.get(name, name): arrays[name] for name in arrays if "/" not in name}
-    job = replace(job, options=msgspec.structs.replace(job.options, axes=job.options.axes or "tyx"))
+    volume = any(isinstance(array, Array) and len(array.shape) == 4 for array in arrays.values())
+    job = job.with_options(axes=job.options.axes or ("tzyx" if volume else "tyx"))
     with h5py.File(path, "r") as file:
         splits = {run: group.attrs.get("split") for run, group in file["runs"].items()}
     for run, split in splits.items():
@@ -76,7 +76,7 @@ def _named(arrays: Arrays, variable: str) -> Arrays:
 def _same(one: Array | str | None, other: Array | str | None) -> bool:
     if not isinstance(one, Array) or not isinstance(other, Array):
         return True
-    alike = (one.shape, one.unit) == (other.shape, other.unit) and len(one.sizes) <= 2
+    alike = (one.shape, one.unit) == (other.shape, other.unit) and len(one.sizes) <= 3
     return alike and np.array_equal(one.read(), other.read(), equal_nan=True)
 
 
@@ -93,12 +93,12 @@ def read_cfdbench(case: Path, job: Job) -> Iterator[Part]:
         ]
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} does not give the size of the domain: {error!r}") from None
-    fixed = msgspec.structs.replace(job.options, axes="tyx", spacing=1.0)
+    fixed = job.with_options(axes="tyx", spacing=1.0, region=None)
     files = {file.stem: file for file in sorted(case.glob("*.npy"))}
-    part = next(read_bundle(files, replace(job, options=fixed, used=set())))
+    part = next(read_bundle(files, replace(fixed, used=set())))
     x, y = (
         low + (np.arange(len(cells)) + 0.5) * (high - low) / len(cells)
-        for (low, high), cells in zip(edges, (part.x, part.y), strict=True)
+        for (low, high), cells in zip(edges, part.axes, strict=True)
     )
     if "radius" in given and "x_min" in given:
         part.fluid = np.hypot(x, y[:, None]) > given["radius"]
@@ -106,4 +106,4 @@ def read_cfdbench(case: Path, job: Job) -> Iterator[Part]:
         part.fluid = (x < 0.5) | (x > 0.5 + given["barrier_width"]) | (y[:, None] > given["barrier_height"])
     speeds = [given[name] for name in ("vel_in", "vel_top", "velocity") if name in given]
     inputs = {"inflow": np.full(part.count, float(speeds[0]))} if speeds else {}
-    yield replace(part, path=case, format="CFDBench", x=x, y=y, inputs=inputs, run=case.name, si=True)
+    yield replace(part, path=case, format="CFDBench", axes=(x, y), inputs=inputs, run=case.name, si=True)

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 
 import h5py
@@ -24,7 +24,7 @@ FLAT = "s"
 
 @dataclass(frozen=True)
 class AxisOrder:
-    """The axes of an array that are longer than 1: t, y, x, c for components, or s for flattened space."""
+    """The axes of an array that are longer than 1: t, z, y, x, c for components, or s for flattened space."""
 
     letters: str
     flat_letters: str = ""  # what s unfolds to
@@ -39,6 +39,7 @@ class AxisOrder:
 def find_order(
     name: str,
     array: Array,
+    space: str,
     known: Mapping[str, int],
     hint: str,
     vector: bool,
@@ -46,7 +47,7 @@ def find_order(
     job: Job,
     path: Path,
 ) -> AxisOrder:
-    """`known` holds the lengths of the coordinates, and `hint` the order of x and y in 2-D ones.
+    """`space` has the letters that it must have, `known` their lengths, and `hint` any order of theirs.
 
     Components are looked for only in what may be a `vector`, since 3 planes of a volume look the same.
     `array.dims` has x, y or t wherever the file says which axis is that.
@@ -61,14 +62,13 @@ def find_order(
             return False
         return all(size in (2, 3) if a == "c" else known.get(a, size) == size for a, size in pairs)
 
-    space = FLAT if FLAT in known else "yx"
     if given and FLAT not in known:
         letters = given
         if len(letters) == len(array.shape) and known.get("t", 1) in (1, array.shape[letters.find("t")]):
             letters = "".join(a for a, size in zip(letters, array.shape, strict=True) if size != 1)
-        if "z" in letters:
+        if "z" in letters and "z" not in space:
             letters = letters.translate(str.maketrans(roles.plane, "xy"))
-        if not {"x", "y"} <= set(letters) <= set("tyxc"):
+        if not set(space) <= set(letters) <= set(f"tc{space}"):
             raise InputError(f"{described}, which --axes {given} does not fit")
         if len(letters) > len(sizes):
             return _unfolded(letters, array, known, job, described, path)
@@ -85,14 +85,18 @@ def find_order(
             for letters in _arrangements(space, sizes, extra)
             if fits(letters)
             and all(label in (a, "") or a == FLAT for label, a in zip(labels, letters, strict=False))
-            and (not hint or letters.index(hint[0]) < letters.index(hint[1]))
+            and "".join(a for a in letters if a in hint) == hint
         ]
 
-    choices = fitting("c" * vector)
+    choices = sorted(
+        fitting("c" * vector), key=lambda letters: space not in letters and space[::-1] not in letters
+    )
     if given and len(choices) > 1:
-        choices = [c for c in choices if c == re.sub("[xy]+", FLAT, given.replace("r", ""))] or [
-            c for c in choices if (c[0] == "t") == (given[0] == "t")
-        ]
+        choices = [
+            c
+            for c in choices
+            if c == re.sub("[xy]+" if "z" in space else "[xyz]+", FLAT, given.replace("r", ""))
+        ] or [c for c in choices if (c[0] == "t") == (given[0] == "t")]
     if role(name) == VECTOR or name == job.options.variables.get(VECTOR):
         choices = [letters for letters in choices if "c" in letters] or choices
     elif len(choices) == 1 and "c" in choices[0] and not given:
@@ -106,28 +110,31 @@ def find_order(
         job.note(f"{name} is taken to hold the velocity's components, as {_example(choices)} would say")
     if len(choices) == 1:
         return AxisOrder(choices[0])
-    if (
-        len(sizes) <= 2
-        and FLAT not in known
-        and (not known.get("x") or known["x"] * known.get("y", 0) in sizes)
-    ):
+    cells = math.prod(known.get(letter, 0) for letter in space)
+    if len(sizes) <= 2 and FLAT not in known and (not cells or cells in sizes):
+        wanted = ",".join(f"N{letter.upper()}" for letter in space)
         raise InputError(
-            f"{described}; name its axes, as in --axes yx for one snapshot, "
-            "or --axes yxt --shape NY,NX for a column of flattened values per snapshot"
+            f"{described}; name its axes, as in --axes {space} for one snapshot, "
+            f"or --axes {space}t --shape {wanted} for a column of flattened values per snapshot"
         )
-    spacing = ", and --spacing DX,DY" if known.keys() <= {"t"} and not job.options.spacing else ""
+    bare = known.keys() <= {"t"} and not job.options.spacing
+    spacing = f", and --spacing {','.join(f'D{letter.upper()}' for letter in space[::-1])}" * bare
     if choices:
         raise InputError(
             f"{described}, but the file does not say which axis is which; pass {_example(choices)}{spacing}"
         )
     if runs := [letters for letters in fitting("r") if "r" in letters and "t" in letters]:
         first = min(runs, key=lambda letters: letters[0] != "r")
+        layered = min(runs, key=lambda letters: f"r{space}" not in letters).replace("r", "z")
+        volume = f", or {_example([layered])} for a volume" * ("z" not in space)
         raise InputError(
-            f"{described}, but grids are 2-D; pass {_example([first])} if its further axis counts runs, or "
-            f"{_example([first.replace('r', 'z')])} --plane z=0 for the first plane of a volume{spacing}"
+            f"{described}, but the file does not say what its further axis is; "
+            f"pass {_example([first])} if it counts runs{volume}{', and --spacing' * bare}"
         )
-    if len(sizes) > 4:
-        raise InputError(f"{described}, but grids are 2-D; name its axes, as in --axes rtcyx")
+    if len(sizes) > 2 + len(space):
+        raise InputError(
+            f"{described}, but the file does not say which axis is which; pass --axes, as in tczyx"
+        )
     raise InputError(f"{described}, which does not match its coordinates ({lengths})")
 
 
@@ -155,7 +162,9 @@ def _unfolded(
     letters: str, array: Array, known: Mapping[str, int], job: Job, described: str, path: Path
 ) -> AxisOrder:
     space = letters.replace("t", "")
-    shape = job.use("shape") or tuple({"c": 2, **known}.get(letter, 0) for letter in space)
+    cells = math.prod(known.get(letter, 1) for letter in space)
+    components = 3 if 3 * cells in array.sizes and 2 * cells not in array.sizes else 2
+    shape = job.use("shape") or tuple({"c": components, **known}.get(letter, 0) for letter in space)
     outer = (FLAT + "t" if letters[-1] == "t" else "t" + FLAT) if len(array.sizes) == 2 else FLAT
     if not all(shape) or len(shape) != len(space):
         wanted = ",".join(f"N{letter.upper()}" for letter in space)
@@ -165,42 +174,43 @@ def _unfolded(
     return AxisOrder(outer, space, shape, "F" if path.suffix.lower() == ".mat" else "C")
 
 
-def snapshots(array: Array, order: AxisOrder, rows: int, scratch: Path) -> Iterator[Floats]:
-    """Blocks of `rows` snapshots, float32: (rows, components, ny, nx), or (rows, components, points)."""
+def snapshots(
+    array: Array, order: AxisOrder, rows: int, scratch: Path, window: Mapping[str, slice]
+) -> Iterator[Floats]:
+    """Blocks of `rows` snapshots, float32: (rows, components, *space). `window` narrows the array's axes."""
     positions = [axis for axis, size in enumerate(array.shape) if size != 1]
     axis_of = dict(zip(order.letters, positions, strict=True))
+    wanted = {a: range(array.shape[axis])[window.get(a, slice(None))] for a, axis in axis_of.items()}
 
-    def read(letter: str, start: int, length: int) -> Floats:
-        index: list[slice | int] = [slice(None) if size != 1 else 0 for size in array.shape]
-        if letter in axis_of:
-            index[axis_of[letter]] = slice(start, start + length)
+    def read(**parts: slice) -> Floats:
+        index: list[slice | int] = [0] * len(array.shape)
+        for letter, axis in axis_of.items():
+            part = wanted[letter][parts.get(letter, slice(None))]
+            index[axis] = slice(part.start, part.stop)
         values = array.read(tuple(index), np.float32)
         return np.moveaxis(values, order.letters.index("t"), 0) if "t" in axis_of else values[None]
 
-    count, total = order.size("t", array), math.prod(array.shape)
+    count, sides = order.size("t", array), {a: len(part) for a, part in wanted.items() if a != "t"}
     grain = _grain(array, axis_of)
-    if "t" not in axis_of or total // count * grain["t"] <= MAX_SLAB_VALUES:
+    if grain.get("t", 1) == 1 or math.prod(sides.values()) * grain["t"] <= MAX_SLAB_VALUES:
         # Whole chunks, so that none is decompressed twice.
         span = math.ceil(rows / grain.get("t", 1)) * grain.get("t", 1)
-        pieces = _regrouped((read("t", start, span) for start in range(0, count, span)), rows)
+        pieces = _regrouped((read(t=slice(start, start + span)) for start in range(0, count, span)), rows)
         yield from (_arranged(piece, order) for piece in pieces)
         return
     # Time runs fastest in the file, so each block would read all of it. Turn it round on disk instead.
-    inner = order.letters.replace("t", "")
-    letter = min(inner.replace("c", ""), key=lambda a: grain[a] / array.shape[axis_of[a]])
-    length = array.shape[axis_of[letter]]
-    span = min(length, max(1, MAX_SLAB_VALUES * length // total // grain[letter]) * grain[letter])
-    shape = [count, *(array.shape[axis_of[a]] for a in inner)]
-    chunks = (min(rows, count), *(span if a == letter else array.shape[axis_of[a]] for a in inner))
+    spans, slowest_first = dict(sides), list(sides)[:: -1 if array.column_major else 1]
+    for a in sorted(slowest_first, key=lambda a: grain[a] / sides[a] if array.chunks else 0):
+        room = MAX_SLAB_VALUES * sides[a] // (count * math.prod(spans.values()))
+        spans[a] = min(sides[a], max(1, room // grain[a]) * grain[a])
+    tiles = product(*([slice(at, at + spans[a]) for at in range(0, sides[a], spans[a])] for a in sides))
     with tempfile.TemporaryFile(dir=scratch) as stream, h5py.File(stream, "w") as file:
-        turned = file.create_dataset("values", shape, np.float32, chunks=chunks)
-        for start in range(0, length, span):
-            slab, where = (
-                read(letter, start, span),
-                np.s_[:,] * inner.index(letter) + np.s_[start : start + span,],
-            )
+        chunks = (min(rows, count), *spans.values())
+        turned = file.create_dataset("values", (count, *sides.values()), np.float32, chunks=chunks)
+        for tile in tiles:
+            slab = read(**dict(zip(sides, tile, strict=True)))
             for first in range(0, count, rows):  # in pieces that fit the processor's cache
-                turned[first : first + rows, *where] = slab[first : first + rows]
+                turned[first : first + rows, *tile] = slab[first : first + rows]
             del slab
         for start in range(0, count, rows):
             yield _arranged(turned[start : start + rows], order)
@@ -211,7 +221,7 @@ def _grain(array: Array, axis_of: Mapping[str, int]) -> dict[str, int]:
     if array.chunks:
         return {letter: array.chunks[axis] for letter, axis in axis_of.items()}
     slowest = [letter for letter in axis_of if letter != "c"][-1 if array.column_major else 0]
-    return {letter: 1 if letter == slowest else array.shape[axis] for letter, axis in axis_of.items()}
+    return {a: array.shape[axis] if a in ("t", "c") and a != slowest else 1 for a, axis in axis_of.items()}
 
 
 def _regrouped(pieces: Iterator[Floats], rows: int) -> Iterator[Floats]:
@@ -232,4 +242,4 @@ def _arranged(block: Floats, order: AxisOrder) -> Floats:
         block, letters = block.reshape(-1, *order.flat_shape[::step]), "t" + order.flat_letters[::step]
     if "c" not in letters:
         block, letters = block[..., None], letters + "c"
-    return block.transpose([letters.index(letter) for letter in "tcyxs" if letter in letters])
+    return block.transpose([letters.index(letter) for letter in "tczyxs" if letter in letters])

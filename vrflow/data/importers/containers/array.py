@@ -24,6 +24,7 @@ class Array:
     dims: tuple[str, ...] = ()
     unit: str = ""
     standard_name: str = ""
+    downwards: bool = False  # it is a vertical coordinate that counts depth
     calendar: str = "standard"
     time: float | None = None  # of a snapshot that carries its own
     stored: Callable[[int], Bools] | None = None  # where along an axis the file holds any chunk

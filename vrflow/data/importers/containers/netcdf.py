@@ -55,5 +55,6 @@ def _array(variable: Any) -> Array:
         dims=tuple("" if dim.startswith("phony_dim") else dim for dim in variable.dimensions),
         unit=text("units") or text("unit"),
         standard_name=text("standard_name") or text("axis").replace("T", "time"),
+        downwards=text("positive").lower() == "down" or text("standard_name") == "depth",
         calendar=text("calendar").lower() or "standard",
     )

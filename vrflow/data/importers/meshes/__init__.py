@@ -14,9 +14,9 @@ from vrflow.data.importers.meshes.resampling import Resampler, is_field, single_
 from vrflow.data.importers.meshes.sources import Snapshot
 from vrflow.data.importers.names import VECTOR
 from vrflow.data.importers.parts import Job, Part, blaming
+from vrflow.data.importers.selection import note_left_out, select
 from vrflow.data.importers.validity import apply_roles
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY
 
 _READERS = {
     "mesh": sources.read_file,
@@ -58,12 +58,14 @@ def _part(snapshot: Snapshot, mesh: Any, job: Job) -> Part:
     path, stated = snapshot.path, snapshot.units or {}
     if not mesh.n_points:
         raise InputError(f"{path} holds no mesh")
-    x, y, plane, data = job.keep(Resampler)(mesh, path, job)
+    axes, along, data = job.keep(Resampler)(mesh, path, job)
+    shape = tuple(map(len, axes[::-1]))
     vectors = [name for name, values in data.items() if values.ndim == 2 and values.shape[1] in (2, 3)]
     usable = [n for n, values in data.items() if n in vectors or values.ndim == 1 if is_field(n, values)]
     hints = {name: None for name in vectors if VECTOR not in (names.role(name) or "")}
     roles = names.assign(usable, job, path, vectors, stated, hints)
-    roles.turn(plane, job)
+    placed = list(roles.axes.values())
+    roles.turn(along, job)
     others = [name for name in roles.fields.values() if name in vectors]
     if not roles.fields.keys() & {VECTOR, "u"} and len(others) == 1 and _NO_OTHER_VECTOR.fullmatch(others[0]):
         job.note(f"{others[0]}, the only vector, is taken for the velocity")
@@ -71,27 +73,21 @@ def _part(snapshot: Snapshot, mesh: Any, job: Job) -> Part:
     offered = {meaning: name for meaning, name in roles.fields.items() if name not in vectors}
     values, units = {meaning: data[name] for meaning, name in offered.items()}, roles.units(stated)
     if (velocity := roles.fields.get(VECTOR, "")) in vectors:
-        places = roles.components(data[velocity].shape[1])
-        for component in VELOCITY:
-            offered[component], values[component] = velocity, data[velocity][:, places[component]]
-            units[component] = units[VECTOR]
-        peaks = np.abs(np.nan_to_num(data[velocity])).max(0)
-        if np.delete(peaks, [places["u"], places["v"]]).sum() > 1e-6 * peaks.max():
-            job.note(f"left out: the component of {velocity} across the plane")
-    fields = names.select(offered, job, path, vectors=others)
-    block = {name: np.array(values[name], np.float32).reshape(1, len(y), len(x)) for name in fields}
-    more = {
-        name: data[name].reshape(1, len(y), len(x)) for name in filter(None, [*roles.flags, roles.density])
-    }
+        for component, place in roles.components(data[velocity].shape[1]).items():
+            if component != "w" or "w" not in offered or along != "xy":  # a plane may have a w of its own
+                offered[component], values[component] = velocity, data[velocity][:, place]
+                units[component] = units[VECTOR]
+    fields = select(offered, job, path, vectors=others, volume=len(axes) == 3)
+    block = {name: np.array(values[name], np.float32).reshape(1, *shape) for name in fields}
+    more = {name: data[name].reshape(1, *shape) for name in filter(None, [*roles.flags, roles.density])}
     apply_roles(block, more, roles, job, path)
-    hidden = data["vtkGhostType"].reshape(len(y), len(x)) & (2 | 32) if "vtkGhostType" in data else None
-    used = [*roles.axes.values(), *more, *(offered[meaning] for meaning in fields)]
-    names.note_left_out([name for name in data if is_field(name, data[name])], used, job)
+    hidden = data["vtkGhostType"].reshape(shape) & (2 | 32) if "vtkGhostType" in data else None
+    used = [*placed, *more, *(offered[meaning] for meaning in fields)]
+    note_left_out([name for name in data if is_field(name, data[name])], used, job)
     return Part(
         path=path,
         format=snapshot.format,
-        x=x,
-        y=y,
+        axes=axes,
         t=None if snapshot.t is None else np.array([snapshot.t]),
         count=1,
         blocks=[block],
@@ -101,5 +97,6 @@ def _part(snapshot: Snapshot, mesh: Any, job: Job) -> Part:
         run=snapshot.run,
         several=snapshot.total > 1,
         si=snapshot.si,
+        mirrored=roles.mirrored,
         share=1 / snapshot.total,
     )

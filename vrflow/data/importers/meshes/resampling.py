@@ -1,5 +1,6 @@
-"""A plane of a mesh as a grid, on which whatever the mesh leaves out is a body."""
+"""A mesh, or a plane through it, as a grid, on which whatever the mesh leaves out is a body."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,15 @@ import numpy as np
 import pyvista as pv
 
 from vrflow.data.importers.parts import Job
-from vrflow.data.importers.points import Points, asked_plane, grid_lines, sampled_region
+from vrflow.data.importers.points import Lattice, Points
+from vrflow.data.importers.regrid import asked_plane, check_size, sampled_region
 from vrflow.errors import InputError
 from vrflow.fields import Floats
 
-OnGrid = tuple[Floats, Floats, dict[str, np.ndarray]]  # x, y, and arrays with a row for each cell
+Data = dict[str, np.ndarray]  # arrays with a row for each cell of the grid
+Axes = tuple[Floats, ...]
 _BOOKKEEPING = re.compile(r"vtk(?!ValidPointMask)|(cell|point|patch)_?id$", re.IGNORECASE)
+_CELLS_MEASURED = 1000
 
 
 class Resampler:
@@ -22,30 +26,22 @@ class Resampler:
     def __init__(self) -> None:
         self._probe: Any = None
 
-    def __call__(self, mesh: Any, path: Path, job: Job) -> tuple[Floats, Floats, str, dict[str, np.ndarray]]:
-        """x, y, the mesh's axes that they lie along, and every array with a row for each cell."""
+    def __call__(self, mesh: Any, path: Path, job: Job) -> tuple[Axes, str, Data]:
+        """The grid's axes, the mesh's axes that they lie along, and every array."""
         if not mesh.n_cells or mesh.get_cell(mesh.n_cells - 1).dimension == 0:
             return _from_points(mesh, path, job)
-        normal, level = _plane(mesh, path, job)
-        axes, found = [axis for axis in range(3) if axis != normal], None
-        if not (job.options.spacing or job.options.region or self._probe):
-            turned = isinstance(mesh, pv.ImageData) and not np.allclose(mesh.direction_matrix, np.eye(3))
-            on_grid = isinstance(mesh, pv.ImageData | pv.RectilinearGrid) and not turned
-            found = _as_stored(mesh, normal, axes) if on_grid else _as_lattice(mesh, axes)
-        x, y, data = found or self._resampled(path, mesh, normal, level, axes, job)
-        return x, y, "xyz".replace("xyz"[normal], ""), data
-
-    def _resampled(
-        self, path: Path, mesh: Any, normal: int, level: float, axes: list[int], job: Job
-    ) -> OnGrid:
         if self._probe is None:
-            self._x, self._y = _choose_grid(path, mesh, normal, level, axes, job)
-            lines = {normal: np.array([level]), axes[0]: self._x, axes[1]: self._y}
-            self._probe = pv.RectilinearGrid(*(lines[axis] for axis in range(3)))
-        return self._x, self._y, _sample(mesh, self._probe)
+            cut = _plane(mesh, path, job)
+            self._along = along = "".join(axis for axis in "xyz" if axis not in cut)
+            if not (job.options.spacing or job.options.region) and (own := _own_grid(mesh, along, path)):
+                return own[0], along, own[1]
+            self._axes = _choose_grid(path, mesh, cut, along, job)
+            lines = dict(zip(along, self._axes, strict=True)) | {a: np.array([at]) for a, at in cut.items()}
+            self._probe = pv.RectilinearGrid(*(lines[axis] for axis in "xyz"))
+        return self._axes, self._along, _sample(mesh, self._probe)
 
 
-def _from_points(mesh: Any, path: Path, job: Job) -> tuple[Floats, Floats, str, dict[str, np.ndarray]]:
+def _from_points(mesh: Any, path: Path, job: Job) -> tuple[Axes, str, Data]:
     points = job.keep(Points)
     points.place(dict(zip("xyz", np.array(mesh.points).T, strict=True)), path, job)
     data = {}
@@ -55,10 +51,10 @@ def _from_points(mesh: Any, path: Path, job: Job) -> tuple[Floats, Floats, str, 
                 {name: np.array(values, np.float32).reshape(len(values), -1).T}, job
             ).values()
             data[name] = grid.reshape(len(grid), -1).T.reshape(-1, *values.shape[1:])
-    return points.x, points.y, points.plane, data
+    return points.axes, points.along, data
 
 
-def _sample(mesh: Any, probe: Any) -> dict[str, np.ndarray]:
+def _sample(mesh: Any, probe: Any) -> Data:
     """The mesh's fields at the probe's points, NaN outside it.
 
     Interpolating cell values through the mesh's points smooths them. What each cell lost is given back,
@@ -104,71 +100,114 @@ def single_mesh(mesh: Any) -> Any:
     return blocks[0] if len(blocks) == 1 else pv.MultiBlock(blocks).combine()
 
 
-def _plane(mesh: Any, path: Path, job: Job) -> tuple[int, float]:
-    """The axis across the plane, and where the plane lies on it."""
+def _plane(mesh: Any, path: Path, job: Job) -> dict[str, float]:
+    """The axis across the plane, with where the plane lies on it. It is empty for a volume."""
     low, high = np.reshape(mesh.bounds, (3, 2)).T
     if asked := asked_plane(job):
-        if asked[0] not in ("x", "y", "z"):
-            raise InputError(f"--plane {job.options.plane} must name x, y or z")
         normal, level = "xyz".index(asked[0]), asked[1]
         if not low[normal] <= level <= high[normal]:
             raise InputError(
                 f"{path}: --plane {job.options.plane} misses the mesh, at {low[normal]:g} to {high[normal]:g}"
             )
-        return normal, level
-    points = np.asarray(mesh.points)
-    for axis in (2, 1, 0):
+        return {asked[0]: level}
+    middle, slack = (low + high) / 2, 1e-6 * (high - low).max()
+    if _is_grid(mesh):  # whose points would have to be made first
+        thin = np.array(mesh.dimensions) <= 2
+    else:
         # Flat, or one cell thick, as OpenFOAM has 2-D cases.
-        from_faces = np.minimum(points[:, axis] - low[axis], high[axis] - points[:, axis])
-        if from_faces.max() <= 1e-6 * (high - low).max():
-            return axis, float(low[axis] + high[axis]) / 2
-    raise InputError(f"{path} is a 3-D mesh; choose a plane, as in --plane z={(low[2] + high[2]) / 2:g}")
+        thin = np.minimum(mesh.points - low, high - mesh.points).max(0) <= slack
+        if not thin.any():  # its wedges are one cell thick too, but their faces are not parallel
+            thin = np.abs(_cell_bounds(_some_cells(mesh)).mean(2) - middle).max(0) <= slack
+    flat = np.flatnonzero(high - low <= slack).tolist() or np.flatnonzero(thin).tolist()
+    return {"xyz"[axis]: float(middle[axis]) for axis in flat[-1:]}
 
 
-def _as_stored(mesh: Any, normal: int, axes: list[int]) -> OnGrid | None:
-    """The values of a 2-D grid, untouched, if they all lie on its points or all in its cells."""
+def _is_grid(mesh: Any) -> bool:
+    turned = isinstance(mesh, pv.ImageData) and not np.allclose(mesh.direction_matrix, np.eye(3))
+    return isinstance(mesh, pv.ImageData | pv.RectilinearGrid) and not turned
+
+
+def _own_grid(mesh: Any, along: str, path: Path) -> tuple[Axes, Data] | None:
+    """Where the values can be taken untouched."""
+    axes = ["xyz".index(axis) for axis in along]
+    found = _as_stored(mesh, axes) if _is_grid(mesh) else _as_lattice(mesh, axes)
+    if found and len(axes) == 3:
+        check_size(list(map(len, found[0])), path, "pass a --spacing, a --region or a --plane")
+    return found
+
+
+def _as_stored(mesh: Any, axes: list[int]) -> tuple[Axes, Data] | None:
+    """Of a grid whose values all lie on its points, or all in its cells."""
     grid = mesh.cast_to_rectilinear_grid() if isinstance(mesh, pv.ImageData) else mesh
-    x, y = (np.array((grid.x, grid.y, grid.z)[axis], np.float64) for axis in axes)
-    if mesh.dimensions[normal] == 1 and set(mesh.cell_data) <= set(mesh.point_data):
-        return x, y, {name: np.asarray(mesh.point_data[name]) for name in mesh.point_data}
-    if mesh.dimensions[normal] <= 2 and set(mesh.point_data) <= set(mesh.cell_data):
-        return (
-            (x[1:] + x[:-1]) / 2,
-            (y[1:] + y[:-1]) / 2,
-            {n: np.asarray(mesh.cell_data[n]) for n in mesh.cell_data},
-        )
+    lines = tuple(np.array((grid.x, grid.y, grid.z)[axis], np.float64) for axis in axes)
+    across = mesh.n_points // math.prod(map(len, lines))
+    if across == 1 and set(mesh.cell_data) <= set(mesh.point_data):
+        return lines, {name: np.asarray(mesh.point_data[name]) for name in mesh.point_data}
+    if across <= 2 and set(mesh.point_data) <= set(mesh.cell_data):
+        centres = tuple((line[1:] + line[:-1]) / 2 for line in lines)
+        return centres, {name: np.asarray(mesh.cell_data[name]) for name in mesh.cell_data}
     return None
 
 
-def _as_lattice(mesh: Any, axes: list[int]) -> OnGrid | None:
-    """The values at the points, untouched, of a flat mesh whose points are an even grid with no hole."""
-    (x, column), (y, row) = (grid_lines(np.array(mesh.points[:, axis], np.float64)) for axis in axes)
-    if len(x) * len(y) != mesh.n_points or any(
-        is_field(n, mesh.cell_data[n]) for n in set(mesh.cell_data) - set(mesh.point_data)
-    ):
+def _as_lattice(mesh: Any, axes: list[int]) -> tuple[Axes, Data] | None:
+    """Of a mesh whose values lie on its points, and those on an even grid with no hole."""
+    if any(is_field(name, mesh.cell_data[name]) for name in set(mesh.cell_data) - set(mesh.point_data)):
         return None
-    even = all(len(line) > 1 and np.allclose(np.diff(line), np.diff(line).mean(), 1e-3, 0) for line in (x, y))
-    cells = row * len(x) + column
-    if not even or len(np.unique(cells)) < len(cells):
+    lattice = Lattice([np.array(mesh.points[:, axis], np.float64) for axis in axes])
+    if lattice.size != mesh.n_points or len(np.unique(lattice.cells)) < mesh.n_points:
         return None
-    if _areas(mesh).sum() < np.ptp(x) * np.ptp(y) - (x[1] - x[0]) * (y[1] - y[0]) / 4:
+    steps = [np.diff(line) for line in lattice.lines]
+    if not all(len(each) and np.allclose(each, each.mean(), 1e-3, 0) for each in steps):
         return None
-    return x, y, {name: np.asarray(values)[np.argsort(cells)] for name, values in mesh.point_data.items()}
+    whole, one_cell = (math.prod(measure(each) for each in steps) for measure in (np.sum, np.mean))
+    if _sizes(mesh, len(axes)).sum() < whole - one_cell / 4:
+        return None
+    order = np.argsort(lattice.cells)
+    return lattice.lines, {name: np.asarray(values)[order] for name, values in mesh.point_data.items()}
 
 
-def _areas(mesh: Any) -> Floats:
-    return np.abs(mesh.compute_cell_sizes(length=False, volume=False).cell_data["Area"])
+def _sizes(mesh: Any, axes: int) -> Floats:
+    """The cells' areas or volumes."""
+    measured = mesh.compute_cell_sizes(length=False, area=axes == 2, volume=axes == 3)
+    return np.abs(measured.cell_data["Area" if axes == 2 else "Volume"])
 
 
-def _choose_grid(
-    path: Path, mesh: Any, normal: int, level: float, axes: list[int], job: Job
-) -> tuple[Floats, Floats]:
-    bounds, typical = np.reshape(mesh.bounds, (3, 2)), 0.0
-    if not job.options.spacing:
-        flat = np.ptp(bounds[normal]) <= 1e-6 * mesh.length
-        origin = np.where(np.arange(3) == normal, level, mesh.center)
-        areas = _areas(mesh if flat else mesh.slice("xyz"[normal], origin=origin))
-        typical = float(np.median(areas[areas > 0])) if areas.any() else 0.0
-    edges, counts = sampled_region(bounds[axes], typical, job, path)
-    x, y = (edges[i, 0] + (np.arange(counts[i]) + 0.5) * np.ptp(edges[i]) / counts[i] for i in range(2))
-    return x, y
+def _some_cells(mesh: Any) -> Any:
+    chosen = np.random.default_rng(0).choice(mesh.n_cells, min(mesh.n_cells, _CELLS_MEASURED), replace=False)
+    return mesh.extract_cells(chosen)
+
+
+def _cell_bounds(mesh: Any) -> Floats:
+    """(cells, 3, 2)"""
+    return np.reshape([cell.bounds for cell in mesh.cell], (-1, 3, 2))
+
+
+def _choose_grid(path: Path, mesh: Any, cut: dict[str, float], along: str, job: Job) -> Axes:
+    bounds = np.reshape(mesh.bounds, (3, 2))[["xyz".index(axis) for axis in along]]
+    typical = _typical_square(mesh, cut, job) if cut else _typical_box(mesh, path)
+    edges, counts = sampled_region(bounds, typical, along, job, path)
+    return tuple(
+        low + (np.arange(n) + 0.5) * (high - low) / n for (low, high), n in zip(edges, counts, strict=True)
+    )
+
+
+def _typical_square(mesh: Any, cut: dict[str, float], job: Job) -> float:
+    """The side of a square as large as the median cell in the plane."""
+    if job.options.spacing:
+        return 0.0
+    ((normal, level),) = cut.items()
+    across = np.arange(3) == "xyz".index(normal)
+    flat = np.ptp(np.reshape(mesh.bounds, (3, 2))[across]) <= 1e-6 * mesh.length
+    areas = _sizes(mesh if flat else mesh.slice(normal, origin=np.where(across, level, mesh.center)), 2)
+    return float(np.median(areas[areas > 0])) ** 0.5 if areas.any() else 0.0
+
+
+def _typical_box(mesh: Any, path: Path) -> Floats:
+    """The sides of a box with the median cell's volume and proportions, since cells are often long."""
+    cells = _some_cells(mesh)
+    if not (solid := (volumes := _sizes(cells, 3)) > 0).any():
+        raise InputError(
+            f"{path} holds a curved or slanted surface; export a plane of x, y or z, or the volume"
+        )
+    sides = np.median(np.ptp(_cell_bounds(cells)[solid], axis=2), axis=0)
+    return sides * np.cbrt(np.median(volumes[solid]) / sides.prod())

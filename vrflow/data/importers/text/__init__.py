@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from vrflow.data.importers import names
 from vrflow.data.importers.containers import Arrays, held
-from vrflow.data.importers.names import Roles
+from vrflow.data.importers.names import IN_PLANE, Roles
 from vrflow.data.importers.parts import Job, Part, steps_between
 from vrflow.data.importers.points import Points
+from vrflow.data.importers.selection import note_left_out, select
 from vrflow.data.importers.text.columns import SINCE_1970, Columns
 from vrflow.data.importers.text.grouping import gather
 from vrflow.data.importers.text.headers import NUMBER, indexed_roles, row_separator
@@ -21,7 +21,7 @@ from vrflow.data.importers.validity import apply_roles
 from vrflow.data.tables import BLANKS, TableParser, is_comment, key, listing, split_cells
 from vrflow.data.tables.lines import read_lines, text_of
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY, Floats
+from vrflow.fields import Floats
 
 _SCALARS = ("p", "pressure", "temperature", "concentration")
 _ROW_NUMBER = re.compile(r"[ij]|id|index|(node|cell|point)_?(number|id)")
@@ -64,7 +64,7 @@ class _Table:
         # An option may give a column's whole title.
         own = dict(zip(table.titles, labels, strict=True))
         variables = {meaning: own.get(name, name) for meaning, name in job.options.variables.items()}
-        self._job = job = replace(job, options=msgspec.structs.replace(job.options, variables=variables))
+        self._job = job = job.with_options(variables=variables)
         self._column = {label: labels.index(label) for label in labels}
         self._units = {label: table.units[column] for label, column in self._column.items()}
         hints: dict[str, str | None] = {
@@ -163,8 +163,10 @@ class _Table:
     def _part(self, values: dict[str, Floats], t: float | None) -> Part:
         path, header, job = self._path, self._header, self._job
         count = len(next(iter(values.values())))
-        if header.points not in (None, count):
-            cause = "it is cut short" if count < (header.points or 0) else "export one snapshot a file"
+        if header.points and (count % header.points if header.layers else count != header.points):
+            cause = (
+                "it is cut short" if count < header.points or header.layers else "export one snapshot a file"
+            )
             raise InputError(f"{path} has {count} rows, but its header promises {header.points}; {cause}")
         points, axes = job.keep(Points), self._roles.axes
         # A program that fails on a frame may write NaN for its positions too.
@@ -173,29 +175,32 @@ class _Table:
         if header.guessed:
             self._check_guess(values, points)
         roles: Roles = replace(self._roles, axes=dict(axes), fields=dict(self._roles.fields))
-        roles.turn(points.plane, job)
+        roles.turn(points.along, job)
         offered = roles.fields
-        if len(offered) == 1 == len(offered.keys() & VELOCITY) and not job.options.fields:
+        if len(offered) == 1 == len(offered.keys() & IN_PLANE) and not job.options.fields:
             raise InputError(
                 f"{path} has only one of the columns u and v; --fields {next(iter(offered))} takes it"
             )
-        usual = [m for m in offered if m in VELOCITY or self._is_usual(m)]
-        fields = names.select(offered, job, path, usual or [m for m in offered if offered[m] in values])
+        units = {"t": header.time_unit} | roles.units(self._units)
+        usual = [m for m in offered if m in names.components(units, job) or self._is_usual(m)]
+        default = usual or [m for m in offered if offered[m] in values]
+        fields = select(offered, job, path, default, volume=len(points.axes) == 3)
         used = [*axes.values(), *roles.flags, roles.density, *(offered[m] for m in fields)]
-        names.note_left_out(list(self._column), used, job)
+        note_left_out(list(self._column), used, job)
         block = {m: values[offered[m]][None].copy() for m in fields}
         apply_roles(block, values, roles, job, path)
+        zero_is_missing = not roles.flags and not points.scattered
         return Part(
             path=path,
             format=header.format,
-            x=points.x,
-            y=points.y,
+            axes=points.axes,
             t=None if t is None else np.array([t]),
             count=1,
-            blocks=[points.arrange(block, job)],
+            blocks=[points.arrange(block, job, zero_is_missing)],
             fields=fields,
-            units={"t": header.time_unit} | roles.units(self._units),
-            zero_is_missing=not roles.flags and not points.scattered,
+            units=units,
+            zero_is_missing=zero_is_missing,
+            mirrored=roles.mirrored,
             pulse_delay=header.pulse_delay,
         )
 
@@ -208,9 +213,18 @@ class _Table:
                     f"{self._path} does not say what the flags in {name} mean; name every column, "
                     "as in --columns x,y,u,v,invalid (non-zero is bad) or x,y,u,v,valid"
                 )
-        level = more and not np.ptp(values["u"]) and np.ptp(values[more[0]])
+        # The third column is a z if it is level, or if it tells rows apart.
+        level = more and ((not np.ptp(values["u"]) and np.ptp(values[more[0]])) or points.stacked)
         if level or points.scattered:
-            example = ["x", "y", *["z"] * bool(level), "u", "v", "w", *(f"c{n}" for n in range(len(more)))]
+            example = [
+                "x",
+                "y",
+                *["z"] * (bool(level) or len(more) == 2),
+                "u",
+                "v",
+                "w",
+                *(f"c{n}" for n in range(len(more))),
+            ]
             raise InputError(
                 f"{self._path} does not say what its columns are; name them in their order, "
                 f"as in --columns {','.join(example[: 4 + len(more)])}"

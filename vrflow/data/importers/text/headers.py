@@ -10,7 +10,6 @@ from vrflow.data.importers.parts import Job
 from vrflow.data.tables import MAX_PREAMBLE, SEPARATORS, TableParser, find_header, key, listing, split_cells
 from vrflow.data.tables.stamps import is_stamp
 from vrflow.errors import InputError
-from vrflow.fields import VELOCITY
 
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(?:[.,]?\d[\d.,]*(?:[ed][-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _COMSOL_TITLE = re.compile(
@@ -24,6 +23,7 @@ class Header:
     table: TableParser
     lines: int
     points: int | None = None
+    layers: bool = False  # `points` may count only those of one layer
     time: float | None = None
     time_unit: str = ""
     pulse_delay: float | None = None
@@ -47,7 +47,7 @@ def indexed_roles(titles: list[str]) -> dict[str, str]:
     """ParaView writes a vector's components as U:0, U:1 and U:2, and the positions as Points:0 and so on."""
     keys, roles = {key(title): title for title in titles}, dict[str, str]()
     for stem in (name.removesuffix("_0") for name in keys if name.endswith("_0")):
-        kind = names.VECTOR if stem in VELOCITY else names.role(stem) or ""
+        kind = names.VECTOR if stem in names.IN_PLANE else names.role(stem) or ""
         letters = names.AXES if kind == "position" else names.COMPONENTS if names.VECTOR in kind else ""
         if f"{stem}_1" in keys and f"{stem}_3" not in keys:
             prefix = "momentum " * kind.startswith("momentum")
@@ -86,14 +86,14 @@ def read_header(path: Path, lines: list[str], job: Job) -> Header:
         cells = [cell for cell in split_cells(line.lstrip("#% "), separator) if cell]
         words = re.findall(r"[^\W\d_]+", line)
         if len(cells) == width or any(
-            names.role(word) in (*names.AXES, *VELOCITY) or "olumn" in word for word in words
+            names.role(word) in (*names.AXES, *names.IN_PLANE) or "olumn" in word for word in words
         ):
-            example = ",".join(["x", "y", *VELOCITY, *(f"c{number}" for number in range(5, width + 1))])
+            example = ",".join(["x", "y", *names.IN_PLANE, *(f"c{number}" for number in range(5, width + 1))])
             raise InputError(
                 f"{path} has the header {listing(cells, 12)}, in which x and y are not found; "
                 f"name its {width} columns in their order, as in --columns {example}"
             )
-    titles = ["x", "y", *VELOCITY, *(f"column {number}" for number in range(5, width + 1))]
+    titles = ["x", "y", *names.IN_PLANE, *(f"column {number}" for number in range(5, width + 1))]
     table = TableParser(path, separator, titles)
     return Header("text with no header, taken as x y u v", table, start, guessed=True)
 
@@ -140,14 +140,13 @@ def _programs_header(
         header = headed("--columns", list(columns), points)
         header.format = "text"
         return header
-    if davis := re.search(r'#DaVis \S+ (\S+) \d+ (\d+) (\d+)((?:\s+"[^"]*"){6})', preamble):
-        x, y, velocity = re.findall(r'"([^"]*)"', davis[4])[1::2]
-        if width not in (4, 5):
-            raise InputError(f"{path} is a DaVis {davis[1]} export with {width} columns; export one plane")
-        titles = [f"x [{x}]", f"y [{y}]", *(f"{c} [{velocity}]" for c in "uvw")]
-        return headed("DaVis", titles[:width], int(davis[2]) * int(davis[3]))
-    if davis := re.search(r'#DaVis [^"\n]* (\d+) (\d+) (".*")', preamble):
-        return headed("DaVis", re.findall(r'"([^"]*)"', davis[3]), int(davis[1]) * int(davis[2]))
+    if davis := re.search(r'#DaVis [^"\n]* (\d+) (\d+) +(".*")', preamble):
+        titles = re.findall(r'"([^"]*)"', davis[3])
+        if re.match(r'("[^"]*"\s+){5}"', davis[3]) and len(titles) in (6, 8) and "[" not in davis[3]:
+            titles = _davis_8_titles(titles[1::2], width)
+        header = headed("DaVis", titles, int(davis[1]) * int(davis[2]))
+        header.layers = "z" in map(names.role, header.table.names)
+        return header
     if titles := tecplot.variables(preamble):
         header = headed("Tecplot", titles, points)
         # PIVlab gives the units only in a comment.
@@ -170,3 +169,10 @@ def _programs_header(
         header.time_unit = "s"
         return header
     return None
+
+
+def _davis_8_titles(units: list[str], width: int) -> list[str]:
+    """It names no columns, but gives the units of x, y, perhaps z, and the velocity."""
+    *lengths, velocity = units
+    places = zip(names.AXES[: 3 if width > 5 else 2], [*lengths, lengths[0]], strict=False)
+    return [*(f"{axis} [{unit}]" for axis, unit in places), *(f"{c} [{velocity}]" for c in "uvw")][:width]
