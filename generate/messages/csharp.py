@@ -187,7 +187,7 @@ def _assignments(struct: kinds.StructType, fields: list[kinds.Field], declare: b
 def _type(kind: kinds.Type, path: str) -> str:
     if inner := schema.without_nil(kind):
         name = _type(inner, path)
-        return name + "?" * (name in ("int", "float", "Vector3", "Vector4"))
+        return name + "?" * (name in ("int", "float", "Vector2", "Vector3", "Vector4"))
     if path in _READ_IN_PLACE:
         return "Value"
     match kind:

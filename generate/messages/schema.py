@@ -15,6 +15,7 @@ _CONSTANTS = {
     timeline: ["MAX_KNOTS_HELD", "MAX_BEHIND", "CATCH_UP", "GAP"],
     receiver: ["STALE_AFTER", "DEAD_AFTER"],
     textures: ["MAX_REFINEMENT"],
+    layers: ["MAX_MODES"],
     conditions: ["BEHIND_SHOWN_FROM", "BEHIND_STEP"],
 }
 CONSTANTS: dict[str, int | float] = {

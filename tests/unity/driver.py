@@ -13,7 +13,7 @@ from tests.unity import toolchain
 
 MIRROR = np.array([1.0, 1.0, -1.0])  # the scene's axes to Unity's, as docs/layers.md has it
 UPRIGHT = (0.0, 0.0, 0.0, 1.0)
-HAND = {"aim": None, "trigger": 0.0, "stick": (0, 0), "button": ""}
+HAND = {"aim": None, "trigger": 0.0, "squeeze": 0.0, "stick": (0, 0), "button": ""}
 
 
 class Thrown(Exception):
@@ -79,7 +79,7 @@ class App:
         self.folder, self.hold, self.eye = folder, None, None
         self.senses = {"headset": rig == "headset", "left": dict(HAND), "right": dict(HAND)}
         self.senses |= {"head": ((0, 1.6 * (rig == "headset"), 0), UPRIGHT), "aspect": 1.8}
-        self.senses |= {"cursor": (2, 2), "wheel": 0, "button": ""}
+        self.senses |= {"cursor": (2, 2), "wheel": 0, "button": "", "keys": (0, 0, 0), "key": ""}
         defaults = {"code": "", "name": "", "role": None, "plain": False, "largest": 4096, "find": False}
         own = {"gpu": bool(gpu), "rig": bool(rig), "anchor": self.anchor.T.astype("<f4").tobytes()}
         runner("App.Start", address=address, folder=str(folder), **own, **defaults | options)
@@ -120,7 +120,7 @@ class App:
 
     @property
     def tracking_space(self):
-        return self.anchor @ matrix(*self.now.origin)
+        return self.anchor @ matrix(*self.now.origin) @ np.diag([self.now.size] * 3 + [1])
 
     @property
     def camera(self):
@@ -142,7 +142,8 @@ class App:
             )
             self.senses[hand]["aim"] = start, look(np.subtract((x, y, z), start))
         else:
-            self.senses["cursor"] = np.array([x / self.senses["aspect"], y]) / z / np.tan(np.radians(22.5))
+            spread = np.tan(np.radians(self.now.degrees / 2))
+            self.senses["cursor"] = np.array([x / self.senses["aspect"], y]) / z / spread
 
     def pull(self, pulled):
         self.senses["right"]["trigger"], self.senses["button"] = float(pulled), "left" * pulled

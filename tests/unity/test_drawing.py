@@ -207,7 +207,7 @@ def test_a_field_of_no_symmetry_lands_and_points_as_in_the_viewer(stage):
         along = to_world(plane, (a + flow[0], b + flow[1])) - point
         motion = 0.02 * anchor[:3, :3] @ (along * MIRROR)  # the scene plays at a fiftieth
         sample = app.call("App.Sample", at=world[:3])
-        np.testing.assert_allclose(sample["velocity"], flow, atol=0.016)
+        np.testing.assert_allclose(sample["velocity"], (*flow, 0), atol=0.016)
         np.testing.assert_allclose(sample["motion"], motion, atol=0.005)
         # The way that a user's own shader goes: the two global matrices and the texture.
         uv = world @ np.reshape(app.now.to_uv, (4, 4))

@@ -28,6 +28,28 @@ def test_a_texture_decodes_exactly(core, name):
     np.testing.assert_array_equal(floats(found["values"]), floats(case["values"]))
 
 
+@pytest.mark.parametrize("name", cases("bases"))
+def test_a_basis_decodes_to_its_modes(core, name):
+    case = cases("bases")[name]
+    found = core("Offline.Modes", blob=case["blob"])
+    assert found["shape"] == case["shape"]
+    assert found["mask"] == case["mask"].replace(b"\x01", b"\xff")
+    np.testing.assert_allclose(floats(found["values"]), floats(case["values"]), rtol=0, atol=1e-5)
+
+
+def test_a_damaged_basis_is_taken_or_refused_and_nothing_else_is_thrown(core):
+    chance, ends = random.Random(7), set()
+    for case in cases("bases").values():
+        for _ in range(60):
+            damaged = bytearray(case["blob"])
+            damaged[chance.randrange(chance.choice([60, len(damaged)]))] ^= 1 << chance.randrange(8)
+            try:
+                core("Offline.Modes", blob=bytes(damaged))
+            except Thrown as error:
+                ends.add(error.args[0])
+    assert ends == {"ProtocolException"}
+
+
 @pytest.mark.parametrize("name", cases("sessions"))
 def test_a_session_plays(core, name):
     core("Offline.Open")
@@ -52,9 +74,9 @@ def check_picture(found, step):
     np.testing.assert_allclose(floats(found["coefficients"]), floats(step["coefficients"]), atol=1e-5)
     if step["fields"] is not None:
         assert found["shape"] == step["shape"]
-        errors = np.abs(floats(found["fields"]) - floats(step["fields"])).reshape(step["shape"])
+        errors = np.abs(floats(found["fields"]) - floats(step["fields"])).reshape(step["shape"][0], -1)
         assert np.isfinite(errors).mean() > 0.8
-        assert (np.nanmax(errors, (1, 2)) <= step["tolerance"]).all()
+        assert (np.nanmax(errors, 1) <= step["tolerance"]).all()
 
 
 def test_everything_malformed_is_refused(core):
@@ -62,6 +84,9 @@ def test_everything_malformed_is_refused(core):
         if "blob" in case:
             with pytest.raises(Thrown, match="ProtocolException"):
                 core("Offline.Texture", blob=case["blob"])
+        elif "basis" in case:
+            with pytest.raises(Thrown, match="ProtocolException"):
+                core("Offline.Modes", blob=case["basis"])
         else:
             before, last = core("Offline.Survive", sessions=[case["messages"][:-1], case["messages"]])
             assert (bool(before), bool(last)) == (False, True), name

@@ -63,7 +63,8 @@ static class App
             servers = finder?.Servers.Select(server => server.Address).ToArray(),
             fetched = Client.BytesFetched,
             t = scene?.Time, origin = Player?.Origin, background = Player?.Background, near = Player?.NearClip,
-            tool = Presenter.Grip.Tool?.Id,
+            size = Player?.Size, degrees = Player?.FieldOfView,
+            tool = Presenter.Grip.Tool?.Id, rumble = Presenter.Feedback.Rumble,
             velocity = Presenter.Velocity == null
                 ? (int?)null
                 : piped == null ? 0 : PipedGraphics.IdOf(Presenter.Velocity),
@@ -89,9 +90,23 @@ static class App
         Offline.Describe(((ArraysLayer)Client.Scene.FindLayer(request["layer"].Text)).Data.Current);
 
     public static object Sample(Value request) =>
-        Presenter.TrySample(request["at"].Vector, out Vector3 motion, out Vector2 velocity)
+        Presenter.TrySample(request["at"].Vector, out Vector3 motion, out Vector3 velocity)
             ? new { motion, velocity }
             : null;
+
+    /// <summary>So many samples of stereo sound, at 48 kHz.</summary>
+    public static object Listen(Value request)
+    {
+        var samples = new float[2 * request["samples"].Integer()];
+        Presenter.Feedback.Play(samples, 2, 48000);
+        return samples;
+    }
+
+    public static object Cut(Value request)
+    {
+        CutPlane cut = ((SliceLayer)Client.Scene.FindLayer(request["layer"].Text)).CutPlane;
+        return new[] { cut.PointInScene, cut.Normal };
+    }
 
     public static object Locate(Value request) =>
         Presenter.Menu?.Find(request["label"].Text) is Widget widget
@@ -106,13 +121,14 @@ static class App
         Left = ReadController(senses["left"]), Right = ReadController(senses["right"]),
         Cursor = senses["cursor"].Range, Wheel = senses["wheel"].Single, Aspect = senses["aspect"].Single,
         LeftButton = senses["button"].Is("left"), MiddleButton = senses["button"].Is("middle"),
-        RightButton = senses["button"].Is("right"),
+        RightButton = senses["button"].Is("right"), Keys = senses["keys"].Vector,
+        ControlKey = senses["key"].Is("ctrl"), ViewKey = senses["key"].Is("v"), MuteKey = senses["key"].Is("m"),
     };
 
     static Controller ReadController(Value hand) => new Controller
     {
         Tracked = !hand["aim"].IsNil, Aim = hand["aim"].IsNil ? Rigid.Identity : ReadPose(hand["aim"]),
-        Trigger = hand["trigger"].Single,
+        Trigger = hand["trigger"].Single, Squeeze = hand["squeeze"].Single,
         Stick = hand["stick"].Range, Lower = hand["button"].Is("lower"), Upper = hand["button"].Is("upper"),
     };
 

@@ -22,6 +22,24 @@ static class Offline
         return new { shape, mask = reader.Mask, values = Array.ConvertAll(halves, Halves.ToSingle) };
     }
 
+    /// <summary>Every whole mode, as the sum of its bricks' rows.</summary>
+    public static object Modes(Value request)
+    {
+        var basis = Vrflow.Core.Basis.Decode(request["blob"].Binary.ToArray());
+        Shape grid = basis.Tiling.Grid;
+        int cells = basis.Mask.Length;
+        var values = new float[basis.Modes * basis.Fields * cells];
+        for (int i = 0; i < values.Length; i++)
+        {
+            int brick = basis.Tiling.Locate(i % grid.X, i / grid.X % grid.Y, i % cells / grid.X / grid.Y, out int within);
+            int mode = i / cells / basis.Fields, place = i / cells % basis.Fields * (int)basis.Tiling.Sides.Count + within;
+            for (int row = 4 * basis.FirstGroups[brick]; row < 4 * basis.FirstGroups[brick + 1]; row++)
+                values[i] += Halves.ToSingle(basis.Mix[mode * basis.Rows + row])
+                    * Halves.ToSingle(basis.Local[basis.Start(row) + 4 * place]);
+        }
+        return new { shape = new[] { basis.Modes, basis.Fields, grid.Z, grid.Y, grid.X }, mask = basis.Mask, values };
+    }
+
     public static object Round(Value request) =>
         Array.ConvertAll(request["values"].Unpack<uint>(4), bits => Halves.ToSingle(Halves.FromBits(bits)));
 
@@ -55,7 +73,7 @@ static class Offline
     public static void Basis(Value request)
     {
         byte[] blob = request["blob"].Binary.ToArray();
-        receiver.Scene.ShareBasis(Blob.HashOf(blob), new Basis(blob));
+        receiver.Scene.ShareBasis(Blob.HashOf(blob), Vrflow.Core.Basis.Decode(blob));
     }
 
     public static object Show(Value request)
@@ -68,17 +86,20 @@ static class Offline
     /// <summary>The fields come from `TrySample` at every cell's centre, with NaN where it says no.</summary>
     public static object Describe(FlowStream stream)
     {
-        int nx = stream.Texture.Current?.Nx ?? stream.Nx, ny = stream.Texture.Current?.Ny ?? stream.Ny;
-        var fields = new float[stream.Fields.Length * ny * nx];
+        Shape grid = stream.Texture.Current?.Cells ?? stream.Cells;
+        var fields = new float[stream.Fields.Length * grid.Count];
         for (int i = 0; i < fields.Length; i++)
-            if (!stream.TrySample(i / nx / ny, new Vector2((i % nx + 0.5f) / nx, (i / nx % ny + 0.5f) / ny),
-                out fields[i]))
-                fields[i] = float.NaN;
+        {
+            var cell = new Vector3(i % grid.X, i / grid.X % grid.Y, i / grid.X / grid.Y % grid.Z);
+            Vector3 centre = (cell + new Vector3(0.5f)) / new Vector3(grid.X, grid.Y, grid.Z);
+            if (!stream.TrySample(i / (int)grid.Count, centre, out fields[i])) fields[i] = float.NaN;
+        }
+        int[] axes = stream.IsVolume ? new[] { grid.Z, grid.Y, grid.X } : new[] { grid.Y, grid.X };
         return new
         {
             t = stream.Time, behind = stream.Timeline.Behind,
             coefficients = stream.Now.Coefficients.Take(stream.Modes).ToArray(),
-            shape = new[] { stream.Fields.Length, ny, nx }, fields,
+            shape = axes.Prepend(stream.Fields.Length).ToArray(), fields,
         };
     }
 
@@ -92,7 +113,7 @@ static class Offline
     public static object Columns(Value request)
     {
         var layer = (ArraysLayer)receiver.Scene.FindLayer(request["layer"].Text);
-        layer.Collect();
+        layer.Advance(0);
         return Describe(layer.Data.Current);
     }
 

@@ -80,14 +80,21 @@ namespace UnityEngine
 
     public sealed class AudioListener : Behaviour { }
 
+    public sealed class AudioSource : Behaviour { public void Play() { } }
+
+    public sealed class AudioSettings { public static int outputSampleRate { get; set; } }
+
     public class Transform : Component
     {
         public Vector3 position { get; set; }
         public Vector3 forward { get; set; }
         public Vector3 localPosition { get; set; }
+        public Vector3 localScale { get; set; }
         public Quaternion rotation { get; set; }
         public Quaternion localRotation { get; set; }
         public Matrix4x4 localToWorldMatrix => throw null;
+        public Vector3 TransformPoint(Vector3 position) => throw null;
+        public Vector3 TransformDirection(Vector3 direction) => throw null;
         public void SetParent(Transform parent, bool worldPositionStays) { }
     }
 
@@ -99,6 +106,7 @@ namespace UnityEngine
         public float aspect { get; set; }
         public float fieldOfView { get; set; }
         public float nearClipPlane { get; set; }
+        public float farClipPlane { get; set; }
         public bool stereoEnabled => throw null;
         public Color backgroundColor { get; set; }
         public CameraClearFlags clearFlags { get; set; }
@@ -132,10 +140,13 @@ namespace UnityEngine
         public static int height => throw null;
     }
 
+    public enum KeyCode { A = 97, D = 100, E, M = 109, Q = 113, S = 115, V = 118, W, RightControl = 305, LeftControl }
+
     public class Input
     {
         public static Vector3 mousePosition => throw null;
         public static Vector2 mouseScrollDelta => throw null;
+        public static bool GetKey(KeyCode key) => throw null;
         public static bool GetMouseButton(int button) => throw null;
     }
 

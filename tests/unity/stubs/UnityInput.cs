@@ -9,7 +9,7 @@ namespace UnityEngine.XR
     {
         public static InputFeatureUsage<bool> secondaryButton;
         public static InputFeatureUsage<bool> isTracked, primaryButton, menuButton;
-        public static InputFeatureUsage<float> trigger;
+        public static InputFeatureUsage<float> trigger, grip;
         public static InputFeatureUsage<Vector2> primary2DAxis;
         public static InputFeatureUsage<Vector3> centerEyePosition;
         public static InputFeatureUsage<Vector3> devicePosition;
@@ -19,6 +19,7 @@ namespace UnityEngine.XR
     public struct InputDevice
     {
         public XRInputSubsystem subsystem => throw null;
+        public bool SendHapticImpulse(uint channel, float amplitude, float duration = 1) => throw null;
         public bool TryGetFeatureValue(InputFeatureUsage<bool> usage, out bool value) => throw null;
         public bool TryGetFeatureValue(InputFeatureUsage<float> usage, out float value) => throw null;
         public bool TryGetFeatureValue(InputFeatureUsage<Vector2> usage, out Vector2 value) => throw null;
@@ -47,6 +48,20 @@ namespace UnityEngine.InputSystem
         public Controls.ButtonControl middleButton => throw null;
         public Controls.ButtonControl rightButton => throw null;
     }
+
+    public class Keyboard
+    {
+        public static Keyboard current => throw null;
+        public Controls.ButtonControl ctrlKey => throw null;
+        public Controls.KeyControl aKey => throw null;
+        public Controls.KeyControl dKey => throw null;
+        public Controls.KeyControl eKey => throw null;
+        public Controls.KeyControl mKey => throw null;
+        public Controls.KeyControl qKey => throw null;
+        public Controls.KeyControl sKey => throw null;
+        public Controls.KeyControl vKey => throw null;
+        public Controls.KeyControl wKey => throw null;
+    }
 }
 
 namespace UnityEngine.InputSystem.Controls
@@ -54,4 +69,5 @@ namespace UnityEngine.InputSystem.Controls
     public class Vector2Control { public Vector2 ReadValue() => throw null; }
     public class DeltaControl : Vector2Control { }
     public class ButtonControl { public bool isPressed => throw null; }
+    public class KeyControl : ButtonControl { }
 }

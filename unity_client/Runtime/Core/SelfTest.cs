@@ -78,7 +78,7 @@ namespace Vrflow.Core
                 else if (step["do"].Is("basis"))
                 {
                     byte[] blob = step["blob"].Binary.ToArray();
-                    receiver.Scene.ShareBasis(Blob.HashOf(blob), new Basis(blob));
+                    receiver.Scene.ShareBasis(Blob.HashOf(blob), Basis.Decode(blob));
                 }
                 else if (step["do"].Is("show")) Show(step);
             }

@@ -25,6 +25,9 @@ namespace Vrflow
         public bool showLayers = true;
         [Tooltip("Show the status beside the user, and errors and the server's events in front.")]
         public bool showNotices = true;
+        [Tooltip("The ids of layers to leave out, such as the sky where your app has its own.")]
+        public string[] skippedLayers = { };
+        public bool playSound = true;
         [Tooltip("Seconds from Update until the picture is seen. The flow is drawn for that moment.")]
         [Range(0, 0.1f)] public float displayLead = 0.03f;
 
@@ -35,6 +38,7 @@ namespace Vrflow
         public RenderTexture velocityTarget;
 
         UnityGraphics graphics;
+        GameObject loudspeaker;
         LinkState lastState;
 
         /// <summary>The link, its state, the scene and its controls. Null while this component is disabled.</summary>
@@ -47,6 +51,9 @@ namespace Vrflow
 
         /// <summary>Why the picture cannot be trusted, or "".</summary>
         public string Status => Presenter?.Status ?? "";
+
+        /// <summary>For a rig of your own: how hard the controller with the tool should vibrate, from 0 to 1.</summary>
+        public float Rumble => Presenter?.Feedback.Rumble ?? 0;
 
 #if UNITY_EDITOR
         /// <summary>Stands in for an empty `joinCode` until the editor closes. It reaches no scene or build.</summary>
@@ -73,14 +80,18 @@ namespace Vrflow
         /// <summary>
         /// The motion seen at a point, in world units a second. False outside the fluid, or with no picture.
         /// </summary>
-        public bool TrySample(Vector3 position, out Vector3 motion) => TrySample(position, out motion, out _);
+        public bool TrySample(Vector3 position, out Vector3 motion) => TrySample(position, out motion, out _, out _);
 
         /// <summary>`velocity` is the flow's own (u, v) in m/s, whatever the scene's size and pace.</summary>
-        public bool TrySample(Vector3 position, out Vector3 motion, out Vector2 velocity)
+        public bool TrySample(Vector3 position, out Vector3 motion, out Vector2 velocity) =>
+            TrySample(position, out motion, out velocity, out _);
+
+        /// <summary>`w` is the flow's third component, or 0 if it has none.</summary>
+        public bool TrySample(Vector3 position, out Vector3 motion, out Vector2 velocity, out float w)
         {
-            (motion, velocity) = (default, default);
+            (motion, velocity, w) = (default, default, 0);
             if (Presenter == null || !Presenter.TrySample(position.ToCore(), out var seen, out var own)) return false;
-            (motion, velocity) = (seen.ToUnity(), new Vector2(own.X, own.Y));
+            (motion, velocity, w) = (seen.ToUnity(), new Vector2(own.X, own.Y), own.Z);
             return true;
         }
 
@@ -89,6 +100,21 @@ namespace Vrflow
         /// </summary>
         public void Hold(string tool, Vector3 tip, Vector3 direction, float trigger) =>
             Presenter?.Hold(tool, tip.ToCore(), direction.ToCore(), trigger);
+
+        /// <summary>For a rig of your own: where the user's feet belong while they ride something, such as a basket.</summary>
+        public bool TryGetRide(out Vector3 feet, out Vector3 forward)
+        {
+            (feet, forward) = (default, default);
+            if (!(Presenter?.Ride is Rigid floor)) return false;
+            feet = transform.TransformPoint(floor.Mirrored.Position.ToUnity());
+            forward = transform.TransformDirection(floor.Mirrored.Turn(System.Numerics.Vector3.UnitZ).ToUnity());
+            return true;
+        }
+
+        /// <summary>
+        /// For a rig of your own: call it in every Update while a rider wants to move. A length of 1 is full speed.
+        /// </summary>
+        public void Drive(Vector3 direction) => Presenter?.Drive(direction.ToCore());
 
         ClientOptions Options => new ClientOptions
         {
@@ -103,6 +129,7 @@ namespace Vrflow
             Client = new Client(storage);
             Presenter = new Presenter(Client, graphics = new UnityGraphics());
             Login = new Login(Client, storage, Options) { Finder = new ServerFinder() };
+            loudspeaker = Loudspeaker.Create(Presenter.Feedback);
             if (connectOnEnable) Login.Connect();
         }
 
@@ -113,6 +140,7 @@ namespace Vrflow
             Client?.Dispose();
             Presenter?.Dispose();
             graphics?.Dispose();
+            UnityGraphics.Destroy(loudspeaker);
             (Client, Presenter, Login, graphics) = (null, null, null, null);
             Shader.SetGlobalTexture("_VrflowVelocity", Texture2D.blackTexture);
         }
@@ -122,8 +150,9 @@ namespace Vrflow
         void Update()
         {
             graphics.Layer = gameObject.layer;
-            (Presenter.ShowLayers, Presenter.ShowNotices, Presenter.WindStream) =
-                (showLayers, showNotices, velocityStream);
+            (Presenter.ShowLayers, Presenter.ShowNotices, Presenter.SkippedLayers, Presenter.WindStream) =
+                (showLayers, showNotices, skippedLayers, velocityStream);
+            Presenter.Feedback.Audible = playSound;
             Presenter.Anchor.Set(transform.localToWorldMatrix.ToCore());
             Client.Update(displayLead);
             if (Client == null || Client.State == lastState) return;

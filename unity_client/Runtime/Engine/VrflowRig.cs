@@ -41,9 +41,11 @@ namespace Vrflow
             Senses senses = Devices.Read(eye);
             player.Update(senses, Time.unscaledDeltaTime);
             Move(transform, player.Origin);
+            transform.localScale = new Vector3(player.Size, player.Size, player.Size);
             Move(eye.transform, senses.Head);
-            eye.nearClipPlane = player.NearClip;
-            if (!senses.Headset && !eye.stereoEnabled) eye.fieldOfView = PanelLayout.FlatFieldOfView;
+            (eye.nearClipPlane, eye.farClipPlane) = (player.NearClip, player.FarClip);
+            if (senses.Headset && client.Rumble > 0) Devices.Vibrate(player.LeftHanded, client.Rumble);
+            if (!senses.Headset && !eye.stereoEnabled) eye.fieldOfView = player.FieldOfView;
             if (!useSceneBackground) return;
             eye.clearFlags = CameraClearFlags.SolidColor;
             eye.backgroundColor = player.Background.ToUnity();

@@ -33,3 +33,17 @@ float Column(float start, float index, float otherwise)
 {
     return start < 0.0 ? otherwise : VRF_NEAREST(_Columns, inTable(start + index)).x;
 }
+
+float4 Columns(float4 starts, float index, float lastOtherwise)
+{
+    return float4(Column(starts.x, index, 0.0), Column(starts.y, index, 0.0), Column(starts.z, index, 0.0),
+        Column(starts.w, index, lastOtherwise));
+}
+
+// A vertex that is not drawn.
+Varyings Unseen()
+{
+    Varyings o = (Varyings)0;
+    o.position = toClipIf(false, (float3)0.0);
+    return o;
+}

@@ -14,6 +14,7 @@ export const GAP = 2.5;
 export const STALE_AFTER = 1.0;
 export const DEAD_AFTER = 4.0;
 export const MAX_REFINEMENT = 8;
+export const MAX_MODES = 4096;
 export const BEHIND_SHOWN_FROM = 0.025;
 export const BEHIND_STEP = 0.01;
 /** @type {Record<string, string>} */

@@ -3,60 +3,67 @@ using System.Threading;
 
 namespace Vrflow.Core
 {
-    /// <summary>Half-float fields on a grid: field after field, each row after row from the bottom.</summary>
-    public sealed class DecodedTexture
-    {
-        public int Nx { get; private set; }
-        public int Ny { get; private set; }
-        public ushort[] Values { get; private set; } = Array.Empty<ushort>();
-        public byte[] Mask { get; private set; } = Array.Empty<byte>();
-
-        /// <summary>The scene time that it belongs to.</summary>
-        public double Time { get; internal set; }
-
-        /// <summary>The server's estimate of the error, or NaN.</summary>
-        public float Error { get; internal set; }
-
-        internal void Read(TextureReader reader)
-        {
-            (Nx, Ny) = (reader.Nx, reader.Ny);
-            int cells = Nx * Ny;
-            if (Mask.Length != cells) (Mask, Values) = (new byte[cells], new ushort[cells * reader.Fields]);
-            reader.Mask.CopyTo(Mask, 0);
-            for (int field = 0; field < reader.Fields; field++) reader.Read(Values, field * cells, 1);
-        }
-    }
-
-    /// <summary>A stream's modes, laid out as the GPU takes them.</summary>
+    /// <summary>
+    /// A stream's modes, in bricks (docs/encodings.md, "A basis"). A brick's rows come in groups of four, which lie
+    /// side by side as the channels of a GPU's texel do. Spare rows are 0.
+    /// </summary>
     public sealed class Basis
     {
-        public readonly int Modes, Fields, Nx, Ny;
+        public readonly int Modes, Fields;
+        public readonly Tiling Tiling;
+
+        /// <summary>255 for each cell in the fluid, and 0 for the rest.</summary>
         public readonly byte[] Mask;
 
-        /// <summary>Each is like a picture's values, with four modes in place of every value.</summary>
-        public readonly ushort[][] Tiles;
+        /// <summary>Each brick's first group, and then the number of groups.</summary>
+        public readonly int[] FirstGroups;
 
-        public Basis(byte[] blob, CancellationToken cancel = default)
+        /// <summary>Half floats: group after group, each a texel for each of `BrickValues`.</summary>
+        public readonly ushort[] Local;
+
+        /// <summary>Half floats: mode after mode, each a value for each of `Rows`.</summary>
+        public readonly ushort[] Mix;
+
+        internal Basis(int modes, int fields, in Tiling tiling, byte[] mask, int[] ranks)
         {
-            var reader = new TextureReader();
-            reader.Open(blob);
-            (Modes, Fields, Nx, Ny, Mask) = (reader.Count, reader.Fields, reader.Nx, reader.Ny, reader.Mask);
-            Tiles = new ushort[(Modes + 3) / 4][];
-            for (int mode = 0; mode < Modes; mode++)
-            {
-                cancel.ThrowIfCancellationRequested();
-                ushort[] tile = Tiles[mode / 4] ??= new ushort[4 * Fields * Mask.Length];
-                for (int field = 0; field < Fields; field++) reader.Read(tile, 4 * field * Mask.Length + mode % 4, 4);
-            }
+            (Modes, Fields, Tiling, Mask, FirstGroups) = (modes, fields, tiling, mask, new int[ranks.Length + 1]);
+            for (int brick = 0; brick < ranks.Length; brick++)
+                FirstGroups[brick + 1] = FirstGroups[brick] + (ranks[brick] + 3) / 4;
+            (Local, Mix) = (new ushort[(long)Rows * BrickValues], new ushort[(long)Rows * modes]);
         }
 
-        /// <summary>The sum of modes at one place of a picture's values.</summary>
-        public float Sum(float[] coefficients, int place)
+        public int Groups => FirstGroups[FirstGroups.Length - 1];
+
+        /// <summary>The spare ones included.</summary>
+        public int Rows => 4 * Groups;
+
+        /// <summary>In a local mode: field after field, and within one the brick's cells.</summary>
+        public int BrickValues => Fields * (int)Tiling.Sides.Count;
+
+        public static Basis Decode(byte[] blob, CancellationToken cancel = default) =>
+            BrickReader.Reads(blob) ? BrickReader.Read(blob, cancel) : FromTextures(blob, cancel);
+
+        /// <summary>Where a row starts in `Local`. Its values lie four apart.</summary>
+        internal int Start(int row) => (row & ~3) * BrickValues + (row & 3);
+
+        /// <summary>Whole textures are one brick, whose mix is the identity.</summary>
+        static Basis FromTextures(byte[] blob, CancellationToken cancel)
         {
-            float sum = 0;
-            for (int mode = 0; mode < Modes; mode++)
-                sum += coefficients[mode] * Halves.ToSingle(Tiles[mode >> 2][4 * place + (mode & 3)]);
-            return sum;
+            const ushort one = 0x3c00;
+            var reader = new TextureReader();
+            reader.Open(blob);
+            if (reader.Count > Protocol.MaxModes)
+                throw new ProtocolException($"a basis has {reader.Count} modes, past the limit of {Protocol.MaxModes}");
+            var grid = new Shape(reader.Nx, reader.Ny, 1);
+            var basis = new Basis(reader.Count, reader.Fields, new Tiling(grid, grid), reader.Mask, new[] { reader.Count });
+            for (int mode = 0; mode < basis.Modes; mode++)
+            {
+                cancel.ThrowIfCancellationRequested();
+                basis.Mix[mode * basis.Rows + mode] = one;
+                for (int field = 0; field < basis.Fields; field++)
+                    reader.Read(basis.Local, basis.Start(mode) + 4 * field * basis.Mask.Length, 4);
+            }
+            return basis;
         }
     }
 }

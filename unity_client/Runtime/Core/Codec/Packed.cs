@@ -21,7 +21,7 @@ namespace Vrflow.Core
             try
             {
                 bool whole = Fill(inflater, 0, count, most) && Fill(inflater, count, EscapeAt(count), most);
-                if (whole && inflater.ReadByte() < 0) return;
+                if (whole && data.Count > 0 && inflater.ReadByte() < 0) return;
             }
             // Mono reports bad data as an IOException.
             catch (Exception error) when (error is InvalidDataException || error is IOException)

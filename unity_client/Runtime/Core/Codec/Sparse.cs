@@ -41,6 +41,13 @@ namespace Vrflow.Core
             return value;
         }
 
+        /// <summary>Takes the whole list as the cells that are masked out. The rest become 255.</summary>
+        public void TakeMask(byte[] mask)
+        {
+            mask.AsSpan().Fill(255);
+            for (; Place < mask.Length; Take()) mask[Place] = 0;
+        }
+
         void Advance()
         {
             if (left-- == 0)

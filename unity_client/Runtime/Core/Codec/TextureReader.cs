@@ -21,6 +21,9 @@ namespace Vrflow.Core
         /// <summary>255 for each cell in the fluid, and 0 for the rest. The next `Open` overwrites it.</summary>
         public byte[] Mask { get; private set; } = Array.Empty<byte>();
 
+        /// <summary>How many values a texture or a basis of so many bytes may have.</summary>
+        internal static long MostValues(int bytes) => Math.Min(MaxValues, FreeValues + ValuesPerByte * bytes);
+
         public void Open(ArraySegment<byte> blob)
         {
             if (blob.Count < HeaderBytes || BitConverter.ToInt32(blob.Array, blob.Offset) != Magic)
@@ -30,7 +33,7 @@ namespace Vrflow.Core
             if (Fields == 0 || Ny == 0 || Nx == 0)
                 throw new ProtocolException($"a texture has the empty shape {Fields} x {Ny} x {Nx}");
             double values = Math.Max((double)Count * Fields, 1) * Ny * Nx;
-            long limit = Math.Min(MaxValues, FreeValues + ValuesPerByte * blob.Count);
+            long limit = MostValues(blob.Count);
             if (values > limit)
                 throw new ProtocolException($"a texture has {values} values, past the limit of {limit} for its size");
             int planes = Count * Fields, cells = Ny * Nx;
@@ -43,8 +46,7 @@ namespace Vrflow.Core
             rest = fixes.Load(coefficients.Load(rest, planes * cells), planes * cells);
             if (rest.Count > 0) throw new ProtocolException($"a texture has {rest.Count} bytes after its end");
             if (Mask.Length != cells) (Mask, grid) = (new byte[cells], new int[cells]);
-            Mask.AsSpan().Fill(255);
-            for (; solid.Place < cells; solid.Take()) Mask[solid.Place] = 0;
+            solid.TakeMask(Mask);
         }
 
         /// <summary>Writes the next plane's half floats to `target[start]`, `target[start + stride]`...</summary>

@@ -7,7 +7,7 @@ namespace Vrflow.Core
     /// <summary>The order in which kinds of thing are drawn. Each layer adds its own place to `Layers`.</summary>
     static class Order
     {
-        public const int Solids = 0, Layers = 1, Labels = 400, Panels = 401, InPanels = 402;
+        public const int Solids = 0, Sky = 1, Layers = 2, Labels = 400, Panels = 401, InPanels = 402;
         public const int Menu = 403, Banner = 404, Beam = 405;
 
         /// <summary>Labels, the menu and the banner show through what is a little nearer than they are.</summary>

@@ -9,6 +9,7 @@ namespace Vrflow.Core
         public readonly Client Client;
         public readonly Anchor Anchor = new Anchor();
         public readonly Grip Grip = new Grip();
+        public readonly Feedback Feedback = new Feedback();
         public readonly PanelLayout Layout = new PanelLayout();
 
         internal readonly Kit Kit;
@@ -25,6 +26,9 @@ namespace Vrflow.Core
 
         public bool ShowLayers { get; set; } = true;
         public bool ShowNotices { get; set; } = true;
+
+        /// <summary>The ids of layers that are not drawn, such as a sky where the app has its own.</summary>
+        public string[] SkippedLayers { get; set; } = Array.Empty<string>();
 
         /// <summary>Which stream `Wind` is. "" is the scene's main one.</summary>
         public string WindStream { get; set; } = "";
@@ -45,32 +49,44 @@ namespace Vrflow.Core
 
         /// <summary>From Unity's world to `Velocity`'s texture coordinates, and the height above the grid.</summary>
         public Matrix4x4 WorldToUv =>
-            Wind != null && Matrix4x4.Invert(Wind.Sheet.Matrix, out Matrix4x4 inverse)
+            Wind != null && Matrix4x4.Invert(Wind.Box.Matrix, out Matrix4x4 inverse)
                 ? Anchor.ToScene * inverse
                 : default;
 
         /// <summary>
-        /// From the direction (u, v, 0) to the motion seen in Unity's world, in its units a wall second.
+        /// From the direction (u, v, w) to the motion seen in Unity's world, in its units a wall second.
         /// </summary>
         public Matrix4x4 VelocityToWorld => (Wind?.ToMotion ?? default) * Anchor.ToWorld;
+
+        /// <summary>The feet of the user in the scene while they ride a mount, and otherwise null.</summary>
+        public Rigid? Ride =>
+            Client.Scene?.Motion is MotionLayer motion && motion.TryFindRidden(Client.Welcome?.Client, null, out var mount)
+                ? mount.Floor
+                : (Rigid?)null;
 
         /// <summary>What is said in place of the client's conditions while there is a `Problem`.</summary>
         internal Condition[] NoPicture { get; private set; }
 
         internal Menu Menu { get; set; }
 
-        /// <summary>The flow at a point of Unity's world, as the motion seen there and as (u, v) in m/s.</summary>
-        public bool TrySample(Vector3 world, out Vector3 motion, out Vector2 velocity)
+        /// <summary>The flow at a point of Unity's world, as the motion seen there and as (u, v, w) in m/s.</summary>
+        public bool TrySample(Vector3 world, out Vector3 motion, out Vector3 velocity)
         {
             velocity = default;
             bool found = Wind?.TrySample(Anchor.Point(world), out velocity) ?? false;
-            motion = Vector3.TransformNormal(new Vector3(velocity, 0), VelocityToWorld);
+            motion = Vector3.TransformNormal(velocity, VelocityToWorld);
             return found;
         }
 
         /// <summary>Holds a pointer for this picture, given its tip and direction in Unity's world.</summary>
         public void Hold(string tool, Vector3 tip, Vector3 direction, float trigger) =>
-            Grip.Hold(Client.Scene?.FindControl(tool), Anchor.Point(tip), Anchor.Direction(direction), trigger);
+            HoldInHand(Client.Scene?.FindControl(tool), Anchor.Point(tip), Anchor.Direction(direction), trigger);
+
+        /// <summary>Drives what the user rides in this picture, along a direction of Unity's world of length 1 at most.</summary>
+        public void Drive(Vector3 velocity)
+        {
+            if (velocity != default) Grip.Drive(velocity.Length() * Anchor.Direction(velocity));
+        }
 
         /// <summary>
         /// Places the panels for a camera of the user's own, in Unity's world. A `Player` overrides it.
@@ -79,7 +95,7 @@ namespace Vrflow.Core
         {
             if (Menu != null) return;
             Layout.Head = Rigid.Facing(Anchor.Point(eye), Anchor.Direction(forward));
-            Layout.Feet = PanelLayout.Standing(Client.Scene?.Viewpoint ?? Viewpoint.Lobby);
+            Layout.Feet = Ride ?? PanelLayout.Standing(Client.Scene?.Viewpoint ?? Viewpoint.Lobby);
             (Layout.Immersive, Layout.FieldOfView, Layout.Aspect) = (stereo, fieldOfView, aspect);
             Layout.NearClip = nearClip * Vector3.TransformNormal(forward, Anchor.ToScene).Length();
         }
@@ -87,7 +103,8 @@ namespace Vrflow.Core
         /// <summary>Call it once for each picture, after `Client.Update` and any input.</summary>
         public void Draw()
         {
-            Grip.Send(Client, ServerClock.Local);
+            Grip.Send(Client, Layout.Head.Position, ServerClock.Local);
+            Feedback.Update(Client, Grip, Layout.Head.Position);
             Layout.Begin();
             try { DrawScene(); }
             catch (NotSupportedException error)
@@ -106,6 +123,15 @@ namespace Vrflow.Core
             notices.Dispose();
             Kit.Dispose();
         }
+
+        /// <summary>As `Hold`, in the scene's axes. A hand also carries the tool's cut, which a mouse drags instead.</summary>
+        internal void HoldInHand(Control tool, Vector3 tip, Vector3 direction, float trigger)
+        {
+            Grip.Hold(tool, tip, direction, trigger);
+            if (trigger > 0.5f) Client.Scene?.CutOf(tool)?.Place(tip, direction);
+        }
+
+        internal bool Shows(Layer layer) => !layer.Hidden && Array.IndexOf(SkippedLayers, layer.Id) < 0;
 
         void DrawScene()
         {

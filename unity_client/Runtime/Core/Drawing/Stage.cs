@@ -16,6 +16,7 @@ namespace Vrflow.Core
         public readonly Presenter Presenter;
         public readonly Kit Kit;
         public readonly FieldTextures Fields;
+        public readonly Lighting Lighting = new Lighting();
 
         readonly List<IRenderer> renderers = new List<IRenderer>();
         readonly Legend legend;
@@ -33,11 +34,12 @@ namespace Vrflow.Core
             int built = renderers.Count;
             if (built < Scene.Layers.Length)
                 renderers.Add(RendererFor(Scene.Layers[built], Math.Min(Order.Layers + built, Order.Labels - 1)));
+            Lighting.Update(Scene, Presenter.Client.Welcome?.Client);
             for (int i = 0; i < renderers.Count; i++)
-                if (!Scene.Layers[i].Hidden) renderers[i]?.Draw();
+                if (Presenter.Shows(Scene.Layers[i])) renderers[i]?.Draw();
             legend.Draw();
             Grip grip = Presenter.Grip;
-            if (grip.Tool != null) held.Draw(grip.Tool, grip.Tip, grip.Direction);
+            if (grip.Tool != null) held.Draw(grip.Tool, grip.Tip, grip.Direction, Presenter.Layout.Size);
         }
 
         public void Dispose() => Kit.Dispose();
@@ -51,6 +53,8 @@ namespace Vrflow.Core
 
         IRenderer RendererFor(Layer layer, int order) => layer switch
         {
+            MeshLayer mesh when mesh.Finish != null => new SurfaceRenderer(this, mesh, order),
+            SkyLayer sky => new SkyRenderer(this, sky, order),
             MeshLayer mesh => new MeshRenderer(this, mesh, order),
             SliceLayer slice => new SliceRenderer(this, slice, order),
             TracersLayer tracers when tracers.Count > 0 && tracers.Life > 0 =>

@@ -24,8 +24,8 @@ namespace Vrflow.Core
 
         public ToolShape(Kit kit) => (this.kit, mesh, material) = (kit, kit.Mesh(), kit.Material("Mesh", Order.Solids));
 
-        /// <summary>`tool` is null for a spectator, whose scene lists no pointers.</summary>
-        public void Draw(Control tool, Vector3 tip, Vector3 direction)
+        /// <summary>`tool` is null for a spectator, whose scene lists no pointers. `size` is its holder's.</summary>
+        public void Draw(Control tool, Vector3 tip, Vector3 direction, float size)
         {
             float[] wanted = tool?.Shape == PointerShape.Wand ? Wand : Nozzle;
             if (wanted != profile) MeshRenderer.Write(mesh, Lathe(profile = wanted));
@@ -35,7 +35,8 @@ namespace Vrflow.Core
             material.Set("_Items", -Vector4.UnitY);
             material.Set("u_color", tool?.Color ?? UnknownColor);
             float stretch = Math.Max(tool?.Length ?? UnknownLength, 0.05f) / UnknownLength;
-            kit.Draw(mesh, material, Matrix4x4.CreateScale(1, 1, stretch) * Rigid.Facing(tip, direction).Matrix);
+            kit.Draw(
+                mesh, material, Matrix4x4.CreateScale(size, size, size * stretch) * Rigid.Facing(tip, direction).Matrix);
         }
 
         static Surface Lathe(float[] rings)

@@ -43,7 +43,7 @@ namespace Vrflow.Core
                 {
                     if (stream.BasisBlob == null || stream.Basis != null || scene != receiver.Scene) continue;
                     byte[] bytes = storage.ReadBlob(stream.BasisBlob) ?? Fetch(stream.BasisBlob, cancel);
-                    scene.ShareBasis(stream.BasisBlob.Hash, new Basis(bytes, cancel));
+                    scene.ShareBasis(stream.BasisBlob.Hash, Basis.Decode(bytes, cancel));
                 }
         }
 

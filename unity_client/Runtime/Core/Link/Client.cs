@@ -172,11 +172,11 @@ namespace Vrflow.Core
 
         public void Press(string control) => Outbox?.Set(control, default);
 
-        /// <summary>Where a pointer's tip is now, in the scene's axes.</summary>
-        public void Pose(string tool, Vector3 position, Vector3 direction, float trigger)
+        /// <summary>Where a pointer's tip is now, in the scene's axes, and how a rider wants to move.</summary>
+        public void Pose(string tool, Vector3 position, Vector3 direction, float trigger, Vector3 drive = default)
         {
             double wall = receiver?.Clock.At(ServerClock.Local) ?? double.NaN;
-            if (!double.IsNaN(wall)) Outbox?.Pose(tool, wall, position, direction, trigger);
+            if (!double.IsNaN(wall)) Outbox?.Pose(tool, wall, position, direction, trigger, drive);
         }
 
         Outbox Outbox => receiver?.Scene == null ? null : receiver.Outbox;

@@ -51,9 +51,9 @@ namespace Vrflow.Core
             lock (gate) Post(waiting.Bytes.Set(control, value));
         }
 
-        public void Pose(string tool, double wall, Vector3 position, Vector3 direction, float trigger)
+        public void Pose(string tool, double wall, Vector3 position, Vector3 direction, float trigger, Vector3 drive)
         {
-            lock (gate) Post(waiting.Bytes.Pose(tool, wall, position, direction, trigger));
+            lock (gate) Post(waiting.Bytes.Pose(tool, wall, position, direction, trigger, drive));
         }
 
         /// <summary>What has been posted still goes out, and nothing after it.</summary>

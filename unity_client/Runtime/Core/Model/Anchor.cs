@@ -12,6 +12,9 @@ namespace Vrflow.Core
         public Matrix4x4 ToWorld { get; private set; }
         public Matrix4x4 ToScene { get; private set; }
 
+        /// <summary>World units in a metre of the scene.</summary>
+        public float Scale => Vector3.TransformNormal(Vector3.UnitZ, ToWorld).Length();
+
         /// <summary>Takes the matrix of the Unity object that stands at the scene's origin.</summary>
         public void Set(in Matrix4x4 localToWorld)
         {

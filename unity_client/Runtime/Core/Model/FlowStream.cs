@@ -11,19 +11,26 @@ namespace Vrflow.Core
 
         readonly TextureReader textures = new TextureReader();
         KnotReader knots;
+        Sampler sampler;
         volatile Basis basis;
         volatile StatusUpdate status;
         bool used;
 
-        /// <summary>The grid's bottom left corner, in its own metres.</summary>
-        public Vector2 Origin { get; private set; }
+        public Shape Cells => new Shape(Nx, Ny, Nz);
 
-        public Vector2 Size { get; private set; }
+        public bool IsVolume => Nz > 1;
+
+        /// <summary>The grid's lowest corner, in its own metres.</summary>
+        public Vector3 Origin { get; private set; }
+
+        /// <summary>In its own metres. A plane's z is 1.</summary>
+        public Vector3 Size { get; private set; }
 
         /// <summary>Where the velocity's components are in `Fields`, or -1.</summary>
         public int U { get; private set; }
 
         public int V { get; private set; }
+        public int W { get; private set; }
 
         public Timeline Timeline { get; private set; }
 
@@ -36,7 +43,7 @@ namespace Vrflow.Core
         public Basis Basis
         {
             get => basis;
-            internal set => basis = (value.Modes, value.Fields, value.Nx, value.Ny) == (Modes, Fields.Length, Nx, Ny)
+            internal set => basis = (value.Modes, value.Fields) == (Modes, Fields.Length) && value.Tiling.Grid.Matches(Cells)
                 ? value
                 : throw new ProtocolException($"the basis of the stream {Name} has another shape than the stream");
         }
@@ -77,24 +84,16 @@ namespace Vrflow.Core
             return -1;
         }
 
-        /// <summary>A field's SI value at texture coordinates. False outside the fluid, or with no picture.</summary>
-        public bool TrySample(int field, Vector2 uv, out float value)
+        /// <summary>
+        /// A field's SI value at texture coordinates, of which a plane ignores the last. False outside the fluid, or
+        /// with no picture.
+        /// </summary>
+        public bool TrySample(int field, Vector3 uvw, out float value)
         {
+            if (!IsVolume) uvw.Z = 0;
             value = 0;
-            if (!Ready || !(uv.X >= 0 && uv.X <= 1 && uv.Y >= 0 && uv.Y <= 1)) return false;
-            DecodedTexture whole = Texture.Current;
-            int nx = whole?.Nx ?? Nx, ny = whole?.Ny ?? Ny;
-            byte[] mask = whole?.Mask ?? Basis.Mask;
-            float sum = 0, fluid = 0;
-            for (int corner = 0; corner < 4; corner++)
-            {
-                float weight = Bilinear(uv, nx, ny, corner, out int cell);
-                if (weight == 0 || mask[cell] == 0) continue;
-                fluid += weight;
-                sum += weight * (whole == null ? Modal(field, cell) : WithModes(whole, field, cell));
-            }
-            if (fluid < 0.5f) return false;
-            value = Fields[field].Offset + Fields[field].Scale * sum / fluid;
+            if (!Ready || !GridBox.Holds(uvw) || !sampler.TrySample(field, uvw, out float texel)) return false;
+            value = Fields[field].Offset + Fields[field].Scale * texel;
             return true;
         }
 
@@ -109,10 +108,16 @@ namespace Vrflow.Core
         {
             if (BasisBlob == null && Modes > 0)
                 throw new ProtocolException($"the stream {Name} has {Modes} modes and no basis");
-            Origin = new Vector2((float)Extent[0], (float)Extent[2]);
-            Size = new Vector2((float)(Extent[1] - Extent[0]), (float)(Extent[3] - Extent[2]));
-            (U, V) = (IndexOf("u"), IndexOf("v"));
+            if (Extent.Length != (IsVolume ? 6 : 4))
+                throw new ProtocolException($"the stream {Name} needs two edges for each axis in its extent");
+            (double front, double back) = IsVolume ? (Extent[4], Extent[5]) : (0, 1);
+            Origin = new Vector3((float)Extent[0], (float)Extent[2], (float)front);
+            Size = new Vector3((float)(Extent[1] - Extent[0]), (float)(Extent[3] - Extent[2]), (float)(back - front));
+            (U, V, W) = (IndexOf("u"), IndexOf("v"), HasW ? IndexOf("w") : -1);
+            if (HasW && !(HasVelocity && W >= 0))
+                throw new ProtocolException($"the velocity of the stream {Name} lacks u, v or w");
             (knots, Timeline, Now) = (new KnotReader(Modes), new Timeline(Modes), new Instant(Modes));
+            sampler = new Sampler(this);
         }
 
         internal void Apply(StatusUpdate update) => status = update;
@@ -127,12 +132,13 @@ namespace Vrflow.Core
         internal void Apply(in TextureUpdate update)
         {
             textures.Open(update.Data);
-            if (textures.Count != 1 || textures.Fields != Fields.Length)
+            bool fits = !IsVolume || textures.Nx == Nx && textures.Ny == (long)Ny * Nz;
+            if (textures.Count != 1 || textures.Fields != Fields.Length || !fits)
                 throw new ProtocolException($"a texture of the stream {Name} has another shape than the stream");
             long cells = (long)textures.Nx * textures.Ny;
-            long limit = (long)Protocol.MaxRefinement * Protocol.MaxRefinement * Nx * Ny;
+            long limit = (long)Protocol.MaxRefinement * Protocol.MaxRefinement * Cells.Count;
             if (cells > limit) throw new ProtocolException($"a texture has {cells} cells, past the limit of {limit}");
-            Texture.Draft.Read(textures);
+            Texture.Draft.Read(textures, Nz);
             (Texture.Draft.Time, Texture.Draft.Error) = (update.T, update.Error ?? float.NaN);
             Texture.Post();
         }
@@ -148,28 +154,6 @@ namespace Vrflow.Core
             ForgetPictures();
             knots.Forget();
             status = null;
-        }
-
-        float Modal(int field, int cell) => Basis.Sum(Now.Coefficients, field * Nx * Ny + cell);
-
-        float WithModes(DecodedTexture whole, int field, int cell)
-        {
-            float value = Halves.ToSingle(whole.Values[field * whole.Mask.Length + cell]);
-            if (Modes == 0) return value;
-            if (whole.Nx == Nx && whole.Ny == Ny) return value + Modal(field, cell);
-            var centre = new Vector2((cell % whole.Nx + 0.5f) / whole.Nx, (cell / whole.Nx + 0.5f) / whole.Ny);
-            for (int corner = 0; corner < 4; corner++)
-                value += Bilinear(centre, Nx, Ny, corner, out int coarse) * Modal(field, coarse);
-            return value;
-        }
-
-        /// <summary>The weight and the cell of one of the four corners round `uv`, clamped at the edges.</summary>
-        static float Bilinear(Vector2 uv, int nx, int ny, int corner, out int cell)
-        {
-            float x = uv.X * nx - 0.5f, y = uv.Y * ny - 0.5f;
-            int column = (int)Math.Floor(x) + (corner & 1), row = (int)Math.Floor(y) + (corner >> 1);
-            cell = Math.Clamp(row, 0, ny - 1) * nx + Math.Clamp(column, 0, nx - 1);
-            return (1 - Math.Abs(x - column)) * (1 - Math.Abs(y - row));
         }
     }
 }

@@ -1,5 +1,4 @@
 using System;
-using System.Numerics;
 
 namespace Vrflow.Core
 {
@@ -16,7 +15,8 @@ namespace Vrflow.Core
 
         internal virtual void Forget() { }
 
-        internal virtual void Collect() { }
+        /// <summary>Takes up the newest data for a picture, `elapsed` wall seconds after the last.</summary>
+        internal virtual void Advance(double elapsed) { }
     }
 
     /// <summary>A layer whose every update replaces all of its data.</summary>
@@ -51,40 +51,9 @@ namespace Vrflow.Core
             Data.Clear();
         }
 
-        internal override void Collect() => Data.Collect();
+        internal override void Advance(double elapsed) => Data.Collect();
 
         private protected abstract void Check(Columns columns);
-    }
-
-    public sealed partial class MeshLayer
-    {
-        public Surface Surface { get; private set; }
-
-        internal override void Bind(Scene scene)
-        {
-            foreach (int vertex in Triangles)
-                if ((uint)vertex >= Vertices.Length)
-                    throw new ProtocolException($"a triangle names vertex {(uint)vertex} of {Vertices.Length}");
-            Surface = new Surface(Vertices, Triangles);
-            Scale?.Bind(scene);
-        }
-
-        private protected override void Check(Columns columns)
-        {
-            if (columns.Count != Vertices.Length)
-                throw new ProtocolException($"{columns.Count} values came for {Vertices.Length} vertices");
-        }
-    }
-
-    public sealed partial class ParticlesLayer
-    {
-        internal override void Bind(Scene scene) => Scale?.Bind(scene);
-
-        private protected override void Check(Columns columns)
-        {
-            if (columns.Count > 0 && (columns.Start("x") < 0 || columns.Start("y") < 0 || columns.Start("z") < 0))
-                throw new ProtocolException("particles lack one of the columns x, y and z");
-        }
     }
 
     public enum Quantity { Field, Speed, Vorticity }
@@ -92,7 +61,7 @@ namespace Vrflow.Core
     public sealed partial class SliceView
     {
         public Quantity Quantity { get; private set; }
-        public Sheet Sheet { get; private set; }
+        public GridBox Box { get; private set; }
         public FlowStream Stream { get; private set; }
 
         /// <summary>The stream whose fields are subtracted first, or null.</summary>
@@ -101,7 +70,7 @@ namespace Vrflow.Core
         internal void Bind(Scene scene, GridPlane plane)
         {
             (Stream, Minus) = (scene.StreamNamed(StreamName), MinusName == "" ? null : scene.StreamNamed(MinusName));
-            Sheet = new Sheet(plane, Stream);
+            Box = new GridBox(plane, Stream);
             Scale.Bind(scene);
             Quantity = Stream.IndexOf(FieldName) >= 0 ? Quantity.Field
                 : FieldName == "speed" ? Quantity.Speed
@@ -125,6 +94,15 @@ namespace Vrflow.Core
         /// <summary>The chosen view, or what the server has put in its place.</summary>
         public SliceView Shown => (replacements ?? Views)[Chosen];
 
+        /// <summary>Where `Cut` has been moved to, or null in a slice of a plane.</summary>
+        public CutPlane CutPlane { get; private set; }
+
+        /// <summary>The distance along a ray of the scene to the picture, or infinity.</summary>
+        public float Cast(in Beam ray) =>
+            Panel != null ? float.PositiveInfinity
+            : Shown.Stream.IsVolume ? CutPlane?.Cast(ray) ?? float.PositiveInfinity
+            : ray.Cast(Shown.Box.Sheet, out _);
+
         internal void Replace(Scene scene, SliceView[] views)
         {
             foreach (SliceView view in views) view.Bind(scene, Plane);
@@ -137,24 +115,26 @@ namespace Vrflow.Core
         {
             foreach (SliceView view in Views) view.Bind(scene, Plane);
             if (Panel == null && Views[0].Stream.HasVelocity) Wind = new Wind(scene, Views[0].Stream, Plane);
+            if (Array.Find(Views, view => view.Stream.IsVolume) is SliceView deep)
+                CutPlane = new CutPlane(Cut, deep.Stream, deep.Box);
         }
     }
 
     public sealed partial class TracersLayer
     {
-        internal override void Bind(Scene scene) => Wind = new Wind(scene, scene.StreamNamed(Stream), Plane);
-    }
-
-    public sealed partial class EmitterLayer
-    {
-        public Source[] Sources => Newest?.Sources ?? Array.Empty<Source>();
-
-        /// <summary>Added to the stream's velocity.</summary>
-        public Vector3 UniformWind => Newest?.Wind ?? Vector3.Zero;
-
         internal override void Bind(Scene scene)
         {
-            if (Stream != "") Wind = new Wind(scene, scene.StreamNamed(Stream), Plane);
+            Wind = new Wind(scene, scene.StreamNamed(Stream), Plane);
+            Scale?.Bind(scene);
+        }
+    }
+
+    public sealed partial class VorticesLayer
+    {
+        internal override void Bind(Scene scene)
+        {
+            Wind = new Wind(scene, scene.StreamNamed(Stream), Plane);
+            Scale?.Bind(scene);
         }
     }
 }

@@ -46,6 +46,13 @@ namespace Vrflow.Core
 
         public Vector3 Turn(Vector3 direction) => Vector3.Transform(direction, Rotation);
 
+        /// <summary>A wish to go right, up and ahead as a direction, with this pose's pitch left out.</summary>
+        public Vector3 Heading(Vector3 wish)
+        {
+            float level = Math.Max(1, MathF.Sqrt(wish.X * wish.X + wish.Z * wish.Z));
+            return Level(default, Forward).Turn(new Vector3(wish.X / level, wish.Y, -wish.Z / level));
+        }
+
         public Vector3 Place(Vector3 point) => Position + Turn(point);
 
         public Rigid Place(in Rigid local) => new Rigid(Place(local.Position), Rotation * local.Rotation);

@@ -10,6 +10,8 @@ namespace Vrflow.Core
     /// </summary>
     public sealed partial class Scene
     {
+        const double LongestPicture = 0.25;
+
         readonly object gate = new object();
         Dictionary<string, FlowStream> streams;
         Dictionary<string, Layer> layers;
@@ -23,6 +25,7 @@ namespace Vrflow.Core
             scene.layers = ByName(scene.Layers, layer => layer.Id);
             scene.controls = ByName(scene.Controls, control => control.Id);
             scene.MainStream = scene.Streams.FirstOrDefault(stream => !stream.Optional);
+            (scene.Sky, scene.Motion) = (scene.Only<SkyLayer>(), scene.Only<MotionLayer>());
             foreach (FlowStream stream in scene.Streams) stream.Prepare();
             foreach (Layer layer in scene.Layers) layer.Bind(scene);
             foreach (Control control in scene.Controls)
@@ -33,12 +36,20 @@ namespace Vrflow.Core
         /// <summary>The one whose status the user is told, or null.</summary>
         public FlowStream MainStream { get; private set; }
 
+        /// <summary>Null in a scene that has none, as is `Motion`.</summary>
+        public SkyLayer Sky { get; private set; }
+
+        public MotionLayer Motion { get; private set; }
+
         public SceneClock Clock { get; private set; }
 
         internal SceneClock NewestClock => newestClock ?? default;
 
         /// <summary>The server's wall clock at display time.</summary>
         public double Wall { get; private set; }
+
+        /// <summary>Wall seconds since the picture before, and no more than a quarter of one.</summary>
+        public double Elapsed { get; private set; }
 
         /// <summary>The scene time being shown: that of the first stream with a picture, or else the clock's.</summary>
         public double Time { get; private set; }
@@ -62,6 +73,15 @@ namespace Vrflow.Core
             return null;
         }
 
+        /// <summary>The cut that a pointer moves, or null.</summary>
+        public CutPlane CutOf(Control tool)
+        {
+            foreach (Layer layer in Layers)
+                if (layer is SliceLayer slice && slice.Tool == tool?.Id && tool.Enabled && !slice.Hidden)
+                    return slice.CutPlane;
+            return null;
+        }
+
         /// <summary>
         /// Evaluates everything for a picture seen at this server wall time, which is NaN if unknown.
         /// </summary>
@@ -73,7 +93,8 @@ namespace Vrflow.Core
                 foreach (FlowStream stream in Streams)
                     stream.Advance(Clock, newestClock == null ? double.NaN : wall, linkStale, heldUp);
             }
-            foreach (Layer layer in Layers) layer.Collect();
+            Elapsed = wall > Wall ? Math.Min(wall - Wall, LongestPicture) : 0;
+            foreach (Layer layer in Layers) layer.Advance(Elapsed);
             if (double.IsNaN(wall)) return;
             (Wall, Time) = (wall, Clock.At(wall));
             for (int i = Streams.Length - 1; i >= 0; i--)
@@ -113,6 +134,8 @@ namespace Vrflow.Core
                     foreach (Layer layer in Layers) layer.Hidden = hidden.Contains(layer.Id);
                     break;
                 case UpdateType.Sources: Replace(new SourcesUpdate(update), data => data.Layer); break;
+                case UpdateType.Mounts: Replace(new MountsUpdate(update), data => data.Layer); break;
+                case UpdateType.Outdoors: Replace(new OutdoorsUpdate(update), data => data.Layer); break;
                 case UpdateType.Marks: Replace(new MarksUpdate(update), data => data.Layer); break;
                 case UpdateType.Words: Replace(new WordsUpdate(update), data => data.Layer); break;
                 case UpdateType.Curves: Replace(new Chart(update), data => data.Layer); break;
@@ -145,6 +168,10 @@ namespace Vrflow.Core
 
         T LayerNamed<T>(string id) where T : Layer =>
             FindLayer(id) as T ?? throw ProtocolException.Unknown("layer for this update", id);
+
+        T Only<T>() where T : Layer => Layers.OfType<T>().Count() < 2
+            ? Layers.OfType<T>().FirstOrDefault()
+            : throw new ProtocolException("a scene has two skies, or two layers of motion");
 
         void Replace<T>(T data, Func<T, string> layer) where T : class =>
             LayerNamed<Layer<T>>(layer(data)).Newest = data;

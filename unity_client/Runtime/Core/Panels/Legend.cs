@@ -54,12 +54,12 @@ namespace Vrflow.Core
             return Vector4.Lerp(scale.Stops[below], scale.Stops[below + 1], place - below);
         }
 
-        static Scale ScaleOf(Layer layer)
+        Scale ScaleOf(Layer layer)
         {
             Scale scale = layer is SliceLayer slice && slice.Panel == null
                 ? slice.Shown.Scale
-                : (layer as MeshLayer)?.Scale ?? (layer as ParticlesLayer)?.Scale;
-            return layer.Hidden || scale?.Label == "" ? null : scale;
+                : (layer as MeshLayer)?.ShownScale ?? (layer as ParticlesLayer)?.Scale;
+            return !stage.Presenter.Shows(layer) || scale?.Label == "" ? null : scale;
         }
     }
 }

@@ -19,6 +19,9 @@ namespace Vrflow.Core
         public Rigid Feet { get; set; } = Rigid.Identity;
         public Rigid Head { get; set; } = Rigid.Identity;
 
+        /// <summary>Metres of the scene in one of the user's own. The smaller they are, the larger the scene looks.</summary>
+        public float Size { get; set; } = 1;
+
         /// <summary>A flat screen's width over its height.</summary>
         public float Aspect { get; set; } = 16f / 9;
 
@@ -27,7 +30,8 @@ namespace Vrflow.Core
 
         public float NearClip { get; set; } = RigNearClip;
 
-        float Spread => MathF.Tan(FieldOfView * MathF.PI / 360);
+        /// <summary>Half of a flat screen's height, a metre from the eye.</summary>
+        internal float Spread => MathF.Tan(FieldOfView * MathF.PI / 360);
 
         /// <summary>Where a scene wants the user's feet.</summary>
         public static Rigid Standing(Viewpoint view) => Rigid.Level(view.Stand, view.Target - view.Stand);
@@ -41,7 +45,8 @@ namespace Vrflow.Core
         internal Matrix4x4 Place(Panel panel, float height)
         {
             if (Immersive)
-                return Centred(Feet.Place(panel.Position), Feet.Place(EyeHeight * Vector3.UnitY), panel.Width, height);
+                return Centred(
+                    Feet.Place(Size * panel.Position), Feet.Place(Size * EyeHeight * Vector3.UnitY), panel.Width, height);
             ref float used = ref filled[(panel.Top ? 2 : 0) + (panel.Left ? 1 : 0)];
             float side = FlatHeight * Aspect / 2 - Gap, edge = FlatHeight / 2 - Gap - used;
             used += height + Gap;
@@ -50,11 +55,12 @@ namespace Vrflow.Core
 
         /// <summary>Just under the middle of the view, for what must not be missed.</summary>
         internal Matrix4x4 InView(float width, float height) => Immersive
-            ? Centred(Head.Place(new Vector3(0, -0.25f, -0.9f)), Head.Position, width, height)
+            ? Centred(Head.Place(Size * new Vector3(0, -0.25f, -0.9f)), Head.Position, width, height)
             : OnScreen(-width / 2, height + Gap - FlatHeight / 2);
 
-        static Matrix4x4 Centred(Vector3 centre, Vector3 eye, float width, float height) =>
-            Matrix4x4.CreateTranslation(-width / 2, height / 2, 0) * Rigid.Facing(centre, centre - eye).Matrix;
+        Matrix4x4 Centred(Vector3 centre, Vector3 eye, float width, float height) =>
+            Matrix4x4.CreateTranslation(-width / 2, height / 2, 0) * Matrix4x4.CreateScale(Size)
+            * Rigid.Facing(centre, centre - eye).Matrix;
 
         Matrix4x4 OnScreen(float left, float top)
         {

@@ -24,10 +24,11 @@ namespace Vrflow.Core
         double dragged = double.NaN, sentValue, sentAt;
         bool wasPressed, ownsPress;
 
-        public Menu(Presenter presenter, Login login)
+        public Menu(Presenter presenter, Login login, Travel travel)
         {
             Kit kit = presenter.Kit;
-            (this.presenter, pages, painter) = (presenter, new Pages(presenter, login), new Painter(kit, Order.Menu));
+            (this.presenter, pages) = (presenter, new Pages(presenter, login, travel));
+            painter = new Painter(kit, Order.Menu);
             (beamMesh, beamMaterial) = (kit.Mesh(), kit.Material("Marks", Order.Beam));
         }
 
@@ -78,9 +79,10 @@ namespace Vrflow.Core
             streaks.Count = 0;
             if (presenter.Layout.Immersive && pointer is Beam beam && (takes || shown != null && Tool == null))
             {
-                Vector3 end = beam.At(over ? distance : 0.4f);
-                streaks.AddSprite(beam.Origin, end, Palette.Text * new Vector4(1, 1, 1, 0.6f), BeamWidth);
-                streaks.AddSprite(end, end, Palette.Text, DotSize);
+                float size = presenter.Layout.Size;
+                Vector3 end = beam.At(over ? distance : 0.4f * size);
+                streaks.AddSprite(beam.Origin, end, Palette.Text * new Vector4(1, 1, 1, 0.6f), size * BeamWidth);
+                streaks.AddSprite(end, end, Palette.Text, size * DotSize);
             }
             return takes;
         }

@@ -8,14 +8,15 @@ namespace Vrflow.Core
         readonly Client client;
         readonly PanelLayout layout;
         readonly JoinPages link;
+        readonly Travel travel;
         ControlPages controls;
         LinkState state;
         string message, greeted;
         bool dirty = true, closed, joining, immersive;
 
-        public Pages(Presenter presenter, Login login)
+        public Pages(Presenter presenter, Login login, Travel travel)
         {
-            (client, layout) = (presenter.Client, presenter.Layout);
+            (client, layout, this.travel) = (presenter.Client, presenter.Layout, travel);
             link = new JoinPages(client, login, () => (joining, closed) = (false, false));
         }
 
@@ -65,6 +66,8 @@ namespace Vrflow.Core
             {
                 Form = controls.Page(new Widget("Server", OpenJoinPage),
                     new Widget(immersive ? "Hide (B)" : "Hide (wheel)", () => closed = true));
+                if (immersive && travel.CanEnlarge)
+                    Form.Add(new Widget("Step inside", travel.StepInside), new Widget("Back to the table", travel.GoHome));
                 if (link.Badge != "") Form.Say(link.Badge, Palette.Faint);
             }
         }

@@ -4,43 +4,48 @@ using System.Numerics;
 namespace Vrflow.Core
 {
     /// <summary>
-    /// Turns a headset and controllers, or a mouse, into a place in the scene, a held tool and a menu.
+    /// Turns a headset and controllers, or a mouse and keys, into a place in the scene, a held tool and a menu.
     /// </summary>
     public sealed class Player
     {
-        const float WalkingSpeed = 1.5f, SnapTurn = MathF.PI / 6, OrbitRate = 2, ZoomStep = 0.9f, SteepestPitch = 1.55f;
+        const float DeadZone = 0.2f, FarthestSeen = 1000;
 
         readonly Presenter presenter;
         readonly Menu menu;
+        readonly Travel travel = new Travel();
+        readonly FlatCamera camera = new FlatCamera();
+        readonly MouseAim aim = new MouseAim();
+        readonly CutDrag cutDrag = new CutDrag();
         Viewpoint viewpoint;
-        Rigid feet;
-        Vector3 toEye;
         Senses last;
-        float reach;
-        bool leftHanded, turning, pulled;
+        bool pulled;
 
         public Player(Presenter presenter, Login login) =>
-            (this.presenter, menu) = (presenter, new Menu(presenter, login));
+            (this.presenter, menu) = (presenter, new Menu(presenter, login, travel));
 
         /// <summary>The tracking space or, with no headset, the camera: left-handed, relative to the anchor.</summary>
         public Rigid Origin { get; private set; } = Rigid.Identity;
 
+        /// <summary>The scale of `Origin`. It is under 1 while the user has enlarged the world.</summary>
+        public float Size => presenter.Layout.Size;
+
         /// <summary>In world units: a camera's clipping planes do not follow its transform's scale.</summary>
-        public float NearClip =>
-            PanelLayout.RigNearClip * Vector3.TransformNormal(Vector3.UnitZ, presenter.Anchor.ToWorld).Length();
+        public float NearClip => PanelLayout.RigNearClip * Size * presenter.Anchor.Scale;
+
+        public float FarClip => FarthestSeen * presenter.Anchor.Scale;
+
+        /// <summary>A flat screen's, vertically and in degrees.</summary>
+        public float FieldOfView => camera.FieldOfView;
 
         public Vector4 Background => (viewpoint ?? Viewpoint.Lobby).Background;
+
+        /// <summary>Which controller holds the tool, and so which should rumble.</summary>
+        public bool LeftHanded { get; private set; }
 
         /// <summary>Call it for each picture, between `Client.Update` and `Presenter.Draw`.</summary>
         public void Update(in Senses senses, float seconds)
         {
-            Viewpoint view = presenter.Client.Scene?.Viewpoint ?? Viewpoint.Lobby;
-            if (view != viewpoint)
-            {
-                bool moved = viewpoint == null || view.Stand != viewpoint.Stand || view.Target != viewpoint.Target;
-                if (moved) (feet, toEye) = (PanelLayout.Standing(view), view.Eye - view.Target);
-                (viewpoint, reach) = (view, toEye.Length());
-            }
+            Enter(presenter.Client.Scene?.Viewpoint ?? Viewpoint.Lobby);
             presenter.Menu = menu;
             presenter.Layout.Immersive = senses.Headset;
             if (senses.Headset) UseControllers(senses, Math.Min(seconds, 0.1f));
@@ -49,90 +54,87 @@ namespace Vrflow.Core
         }
 
         /// <summary>Takes the menu away, until the next `Update`.</summary>
-        public void Leave() => presenter.Menu = null;
+        public void Leave() => (presenter.Menu, presenter.Layout.Size) = (null, 1);
+
+        void Enter(Viewpoint view)
+        {
+            if (view == viewpoint) return;
+            bool elsewhere = viewpoint == null || view.Stand != viewpoint.Stand || view.Target != viewpoint.Target;
+            viewpoint = view;
+            travel.Enter(view, elsewhere);
+            aim.Reset(view);
+            if (elsewhere) camera.Reset(view);
+        }
 
         void UseControllers(in Senses senses, float seconds)
         {
             Rigid head = senses.Head.Mirrored;
-            Travel(head, senses.Left.Stick, senses.Right.Stick.X, seconds);
-            Origin = feet.Mirrored;
-            (presenter.Layout.Feet, presenter.Layout.Head) = (feet, feet.Place(head));
+            bool grasping = Move(senses, head, seconds);
+            PanelLayout layout = presenter.Layout;
+            (Origin, layout.Feet, layout.Head, layout.Size) =
+                (travel.Feet.Mirrored, travel.Feet, travel.Place(head), travel.Size);
 
             // The tool goes to whichever hand last pulled its trigger alone.
             if (Math.Abs(senses.Left.Trigger - senses.Right.Trigger) > 0.4f
                 && Math.Min(senses.Left.Trigger, senses.Right.Trigger) < 0.1f)
-                leftHanded = senses.Left.Trigger > senses.Right.Trigger;
+                LeftHanded = senses.Left.Trigger > senses.Right.Trigger;
             if (senses.Left.Lower && !last.Left.Lower || senses.Right.Lower && !last.Right.Lower) menu.NextTool();
             if (senses.Left.Upper && !last.Left.Upper || senses.Right.Upper && !last.Right.Upper) menu.Toggle(head);
 
-            Controller hand = leftHanded ? senses.Left : senses.Right;
-            Rigid aim = feet.Place(hand.Aim.Mirrored);
-            Beam? beam = hand.Tracked ? new Beam(aim.Position, aim.Forward) : (Beam?)null;
+            Controller hand = LeftHanded ? senses.Left : senses.Right;
+            Rigid pose = travel.Place(hand.Aim.Mirrored);
+            Beam? beam = hand.Tracked && !grasping ? new Beam(pose.Position, pose.Forward) : (Beam?)null;
             // A finger that trembles at the threshold must not press a key twice.
             pulled = hand.Trigger > (pulled ? 0.3f : 0.5f);
             if (menu.Point(beam, pulled) || beam == null || menu.Tool == null) return;
-            presenter.Grip.Hold(menu.Tool, beam.Value.At(menu.Tool.Length), aim.Forward, hand.Trigger);
+            presenter.HoldInHand(menu.Tool, beam.Value.At(travel.Size * menu.Tool.Length), pose.Forward, hand.Trigger);
         }
 
-        void Travel(in Rigid head, Vector2 walk, float turn, float seconds)
+        /// <summary>True while both hands hold the world.</summary>
+        bool Move(in Senses senses, in Rigid head, float seconds)
         {
-            Vector3 position = feet.Position;
-            if (walk.Length() > 0.2f)
-            {
-                Rigid heading = Rigid.Level(default, feet.Turn(head.Forward));
-                position += WalkingSpeed * seconds * heading.Turn(new Vector3(walk.X, 0, -walk.Y));
-            }
-            Quaternion rotation = feet.Rotation;
-            if (!turning && Math.Abs(turn) > 0.7f)
-            {
-                // The turn is about the head, which may be far from the tracking space's origin.
-                rotation = Quaternion.CreateFromAxisAngle(Vector3.UnitY, -Math.Sign(turn) * SnapTurn) * rotation;
-                position += feet.Turn(head.Position) - Vector3.Transform(head.Position, rotation);
-            }
-            turning = Math.Abs(turn) > (turning ? 0.3f : 0.7f);
-            Vector3 away = position - viewpoint.Stand;
-            if (away.Length() > viewpoint.Roam) position = viewpoint.Stand + away * (viewpoint.Roam / away.Length());
-            feet = new Rigid(position, rotation);
+            Rigid? ridden = presenter.Ride;
+            travel.Begin(head, ridden);
+            Vector2 walk = senses.Left.Stick.Length() > DeadZone ? senses.Left.Stick : default, right = senses.Right.Stick;
+            // A thumb that pushes sideways to turn must not climb as well.
+            var wish = new Vector3(walk.X, Math.Abs(right.Y) > Math.Max(DeadZone, Math.Abs(right.X)) ? right.Y : 0, walk.Y);
+            if (ridden == null) travel.Walk(wish, seconds);
+            else presenter.Grip.Drive(travel.Place(head).Heading(wish));
+            travel.Turn(right.X);
+            return travel.Grasp(
+                senses.Left.Squeeze > 0.5f && senses.Right.Squeeze > 0.5f && senses.Left.Tracked && senses.Right.Tracked,
+                senses.Left.Aim.Mirrored.Position, senses.Right.Aim.Mirrored.Position);
         }
 
         void UseMouse(in Senses senses)
         {
             bool onScreen = Math.Abs(senses.Cursor.X) <= 1 && Math.Abs(senses.Cursor.Y) <= 1;
-            if (senses.RightButton && last.RightButton) Orbit(OrbitRate * (senses.Cursor - last.Cursor));
-            if (onScreen) toEye *= MathF.Pow(ZoomStep, Math.Sign(senses.Wheel));
-            Rigid camera = Rigid.Facing(viewpoint.Target + toEye, -toEye);
+            int notches = onScreen ? Math.Sign(senses.Wheel) : 0;
+            bool wheelMovesTool = menu.Tool?.Standoffs != null && !senses.ControlKey;
+            if (wheelMovesTool && notches != 0) aim.Scroll(menu.Tool, notches);
+            Look(senses, wheelMovesTool ? 0 : notches);
+            if (senses.MiddleButton && !last.MiddleButton) menu.Toggle(camera.Pose);
+            if (senses.MuteKey && !last.MuteKey) presenter.Feedback.Muted = !presenter.Feedback.Muted;
+
+            Scene scene = presenter.Client.Scene;
+            Beam ray = presenter.Layout.Through(senses.Cursor);
+            Control tool = menu.Point(onScreen ? ray : (Beam?)null, senses.LeftButton) || !onScreen ? null : menu.Tool;
+            cutDrag.Update(
+                scene?.CutOf(tool), presenter.Layout, senses.Cursor * new Vector2(senses.Aspect, 1), senses.LeftButton);
+            if (tool == null) return;
+            Beam held = aim.Hold(scene, tool, ray, camera);
+            presenter.Grip.Hold(tool, held.Origin, held.Direction, senses.LeftButton ? 1 : 0);
+        }
+
+        void Look(in Senses senses, int notches)
+        {
+            Rigid? ridden = presenter.Ride;
+            if (senses.ViewKey && !last.ViewKey) camera.SwitchView();
+            camera.Update(ridden, senses.RightButton && last.RightButton ? senses.Cursor - last.Cursor : default, notches);
+            if (ridden != null) presenter.Grip.Drive(camera.Pose.Heading(senses.Keys));
             PanelLayout layout = presenter.Layout;
-            (Origin, layout.Head, layout.Aspect) = (camera.Mirrored, camera, senses.Aspect);
-            (layout.FieldOfView, layout.NearClip) = (PanelLayout.FlatFieldOfView, PanelLayout.RigNearClip);
-            if (senses.MiddleButton && !last.MiddleButton) menu.Toggle(camera);
-
-            Beam beam = layout.Through(senses.Cursor);
-            if (menu.Point(onScreen ? beam : (Beam?)null, senses.LeftButton) || !onScreen || menu.Tool == null) return;
-            float hit = Cast(beam, menu.Tool);
-            if (!float.IsInfinity(hit)) reach = hit;
-            presenter.Grip.Hold(
-                menu.Tool, beam.At(reach - menu.Tool.Standoff), beam.Direction, senses.LeftButton ? 1 : 0);
-        }
-
-        void Orbit(Vector2 drag)
-        {
-            float distance = toEye.Length(), yaw = MathF.Atan2(toEye.X, toEye.Z) - drag.X;
-            float pitch = Math.Clamp(MathF.Asin(toEye.Y / distance) - drag.Y, -SteepestPitch, SteepestPitch);
-            toEye = Vector3.Transform(distance * Vector3.UnitZ, Quaternion.CreateFromYawPitchRoll(yaw, -pitch, 0));
-        }
-
-        float Cast(in Beam beam, Control tool)
-        {
-            float nearest = float.PositiveInfinity;
-            foreach (string id in tool.Surfaces)
-            {
-                Layer layer = presenter.Client.Scene.FindLayer(id);
-                if (layer == null || layer.Hidden) continue;
-                if (layer is MeshLayer mesh) nearest = Math.Min(nearest, mesh.Surface.Cast(beam));
-                else if (layer is SliceLayer slice && slice.Panel == null)
-                    nearest = Math.Min(nearest, beam.Cast(slice.Views[slice.Chosen].Sheet, out _));
-            }
-            return nearest;
+            (Origin, layout.Head, layout.Size, layout.Aspect) = (camera.Pose.Mirrored, camera.Pose, 1, senses.Aspect);
+            (layout.FieldOfView, layout.NearClip) = (camera.FieldOfView, PanelLayout.RigNearClip);
         }
     }
 }

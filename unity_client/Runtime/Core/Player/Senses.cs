@@ -7,7 +7,7 @@ namespace Vrflow.Core
     {
         public bool Tracked;
         public Rigid Aim;
-        public float Trigger;
+        public float Trigger, Squeeze;
         public Vector2 Stick;
 
         /// <summary>A or X, and B, Y or the menu button.</summary>
@@ -31,6 +31,12 @@ namespace Vrflow.Core
 
         /// <summary>Only its sign counts, as its size differs between platforms.</summary>
         public float Wheel;
+
+        /// <summary>To the right, up and forward, each -1, 0 or 1: the keys D and A, E and Q, and W and S.</summary>
+        public Vector3 Keys;
+
+        /// <summary>Ctrl, V and M.</summary>
+        public bool ControlKey, ViewKey, MuteKey;
 
         public float Aspect;
     }

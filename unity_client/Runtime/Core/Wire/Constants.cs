@@ -18,6 +18,7 @@ namespace Vrflow.Core
         public const double StaleAfter = 1.0;
         public const double DeadAfter = 4.0;
         public const int MaxRefinement = 8;
+        public const int MaxModes = 4096;
         public const double BehindShownFrom = 0.025;
         public const double BehindStep = 0.01;
     }

@@ -77,7 +77,7 @@ namespace Vrflow.Core
         public readonly Vector4 Color;
         public readonly float Length, Standoff;
         public readonly string[] Surfaces;
-        public readonly Vector2 Standoffs;
+        public readonly Vector2? Standoffs;
 
         internal Control(Value map)
         {
@@ -105,7 +105,7 @@ namespace Vrflow.Core
                 Length = map.Has("length", out given) ? given.Single : 0.2f;
                 Surfaces = map.Has("surfaces", out given) ? given.Select(item => item.Text) : Array.Empty<string>();
                 Standoff = map.Has("standoff", out given) ? given.Single : 0.0f;
-                Standoffs = map.Has("standoffs", out given) && !given.IsNil ? given.Range : default(Vector2);
+                Standoffs = map.Has("standoffs", out given) && !given.IsNil ? given.Range : default(Vector2?);
             }
         }
     }

@@ -21,12 +21,6 @@ Shader "Hidden/vrflow/Particles"
             float3 _Motion; // the same for vx, vy and vz
             float _Size; // where they have none of their own
 
-            float4 Columns(float4 starts, float index, float lastOtherwise)
-            {
-                return float4(Column(starts.x, index, 0.0), Column(starts.y, index, 0.0), Column(starts.z, index, 0.0),
-                    Column(starts.w, index, lastOtherwise));
-            }
-
             Varyings Place(Attributes v)
             {
                 float4 sphere = Columns(_Place, v.uv.z, _Size);

@@ -15,7 +15,7 @@ namespace Vrflow.Core
         public Vector4 Units;
 
         /// <summary>The grid's width and height.</summary>
-        public Vector2 Metres;
+        public Vector3 Metres;
 
         public Vector4 Cells => new Vector4(Texture.Width, Texture.Height, 0, 0);
 
@@ -23,7 +23,7 @@ namespace Vrflow.Core
         {
             material.Set("u_pair", Texture);
             material.Set("u_units", Units);
-            material.Set("u_metres", new Vector4(Metres, 0, 0));
+            material.Set("u_metres", new Vector4(Metres, 0));
         }
     }
 
@@ -49,7 +49,7 @@ namespace Vrflow.Core
         {
             picture++;
             foreach (FlowStream stream in scene.Streams)
-                if (stream.Modes > 0 && stream.Basis != null && !bases.ContainsKey(stream.Basis))
+                if (!stream.IsVolume && stream.Basis != null && !bases.ContainsKey(stream.Basis))
                     bases[stream.Basis] = new Atlases(kit, stream.Basis);
             foreach (Atlases atlases in bases.Values) atlases.Upload();
         }
@@ -61,7 +61,7 @@ namespace Vrflow.Core
         {
             stream.Use();
             Atlases atlases = null;
-            if (!stream.Ready) return null;
+            if (!stream.Ready || stream.IsVolume) return null;
             if (stream.Modes > 0
                 && !(instant.Version > 0 && bases.TryGetValue(stream.Basis, out atlases) && atlases.Ready))
                 return null;
@@ -73,7 +73,7 @@ namespace Vrflow.Core
 
             Refresh(expansion, stream, instant, atlases);
             DecodedTexture planes = stream.Texture.Current;
-            int nx = planes?.Nx ?? stream.Nx, ny = planes?.Ny ?? stream.Ny, fields = stream.Fields.Length;
+            int nx = planes?.Cells.X ?? stream.Nx, ny = planes?.Cells.Y ?? stream.Ny, fields = stream.Fields.Length;
             Field first = stream.Fields[a], second = stream.Fields[b];
             Vector4 units = new Vector4(first.Offset, second.Offset, first.Scale, second.Scale),
                 none = new Vector4(0, 0, 1, 1);
@@ -103,9 +103,9 @@ namespace Vrflow.Core
             }
             DecodedTexture planes = stream.Texture.Current;
             if (planes == null || expansion.PlanesVersion == stream.Texture.Version) return;
-            int stacked = planes.Ny * stream.Fields.Length;
-            kit.Fit(ref expansion.Planes, planes.Nx, stacked, Texels.Half).Write(planes.Values);
-            kit.Fit(ref expansion.PlanesMask, planes.Nx, planes.Ny, Texels.Byte).Write(planes.Mask);
+            int stacked = planes.Cells.Y * stream.Fields.Length;
+            kit.Fit(ref expansion.Planes, planes.Cells.X, stacked, Texels.Half).Write(planes.Values);
+            kit.Fit(ref expansion.PlanesMask, planes.Cells.X, planes.Cells.Y, Texels.Byte).Write(planes.Mask);
             expansion.PlanesVersion = stream.Texture.Version;
         }
     }

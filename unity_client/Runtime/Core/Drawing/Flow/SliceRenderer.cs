@@ -52,7 +52,7 @@ namespace Vrflow.Core
             stage.Kit.SetScale(material, view.Scale);
             if (frame == null)
             {
-                Stage.SetSheet(material, view.Sheet);
+                Stage.SetSheet(material, view.Box.Sheet);
                 stage.Kit.Draw(mesh, material);
                 return;
             }
@@ -76,7 +76,7 @@ namespace Vrflow.Core
         void Paint(SliceView view)
         {
             frame.BeginPanel(layer.Panel.Width, layer.Label);
-            Vector2 size = view.Stream.Size;
+            Vector3 size = view.Stream.Size;
             size *= frame.Inner * Math.Min(1 / size.X, TallestInPanel / size.Y);
             frame.Y += size.Y;
             var corner = new Vector3((layer.Panel.Width - size.X) / 2, -frame.Y, 0);

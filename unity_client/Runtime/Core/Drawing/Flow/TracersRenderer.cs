@@ -45,7 +45,7 @@ namespace Vrflow.Core
 
             bool smoke = layer.Tool != "";
             pair.Bind(material);
-            Stage.SetSheet(material, layer.Wind.Sheet);
+            Stage.SetSheet(material, layer.Wind.Box.Sheet);
             material.Set("u_states", states);
             material.Set("u_table", new Vector4(states.Width, states.Height, 0, 0));
             material.Set("u_width", layer.Size);
@@ -58,11 +58,11 @@ namespace Vrflow.Core
         void Advance(Pair pair, float elapsed)
         {
             Grip grip = stage.Presenter.Grip;
-            Sheet sheet = layer.Wind.Sheet;
+            Sheet sheet = layer.Wind.Box.Sheet;
             int source = layer.Tool == "" ? 2 : grip.Tool?.Id == layer.Tool && grip.Trigger > 0.5f ? 1 : 0;
             int steps = Math.Clamp((int)Math.Ceiling(elapsed * StepsInALife / layer.Life), 1, MostSteps);
             float width = SmokeWidth * layer.Size;
-            Vector2 tip = sheet.Project(grip.Tip);
+            Vector3 tip = layer.Wind.Box.Project(grip.Tip);
             pair.Bind(trace);
             trace.Set("u_states", states ?? seeds);
             trace.Set("u_seeds", seeds);
@@ -71,7 +71,7 @@ namespace Vrflow.Core
             trace.Set("u_dt", elapsed / steps);
             trace.Set("u_life", layer.Life);
             trace.Set("u_source", source);
-            trace.Set("u_tips", new Vector4(tip, tip.X, tip.Y));
+            trace.Set("u_tips", new Vector4(tip.X, tip.Y, tip.X, tip.Y));
             trace.Set("u_spread", new Vector4(width / sheet.Across.Length(), width / sheet.Up.Length(), 0, 0));
             (states, spare) = (spare, states);
             Kit kit = stage.Kit;

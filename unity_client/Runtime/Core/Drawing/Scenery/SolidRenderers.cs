@@ -40,17 +40,18 @@ namespace Vrflow.Core
         public void Draw()
         {
             values.Bind(kit, material, layer.Data);
-            kit.SetScale(material, layer.Data.Current?.Start("value") >= 0 ? layer.Scale : null);
+            kit.SetScale(material, layer.ShownScale);
             material.Set("u_color", layer.Color);
             kit.Draw(mesh, material);
         }
 
-        public static void Write(IMesh mesh, Surface surface)
+        public static void Write(IMesh mesh, Surface surface, Vector2[] seams = null)
         {
             var vertices = new Vertex[surface.Points.Length];
             for (int i = 0; i < vertices.Length; i++)
                 (vertices[i].Position, vertices[i].Normal, vertices[i].Uv.Z) =
                     (surface.Points[i], surface.Normals[i], i);
+            for (int i = 0; i < seams?.Length; i++) (vertices[i].Uv.X, vertices[i].Uv.Y) = (seams[i].X, seams[i].Y);
             mesh.Write(vertices, vertices.Length, surface.Triangles, surface.Triangles.Length);
         }
     }
