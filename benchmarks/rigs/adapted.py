@@ -17,7 +17,6 @@ import numpy as np
 import vrflow
 from benchmarks.rigs.__main__ import Scorer, serve, write_training
 from benchmarks.rigs.catalogue import RIGS
-from benchmarks.rigs.flows import Run
 from vrflow.data.scene_file import load_scene
 
 DIFFERING = ("finer-grid", "larger-body", "off-centre", "half-viscosity", "over-speed")
@@ -53,11 +52,8 @@ def regression(few, later, scorer, logged):
     return best
 
 
-def whole_run(name, rig, folder, held_out):
-    if not held_out:
-        return rig.tuning
-    run = rig.held_out()
-    return Run(**np.load(folder / "openfoam.npz")) if name == "openfoam" else run
+def whole_run(rig, held_out):
+    return rig.whole(held_out) if rig.whole else rig.held_out() if held_out else rig.tuning
 
 
 def main():
@@ -73,7 +69,7 @@ def main():
         rig = RIGS[name](given.folder)
         if not rig.shipped:
             parser.error(f"the shipped cylinder does not serve the rig {name}")
-        few, later = halves(whole_run(name, rig, given.folder, given.held_out), given.snapshots)
+        few, later = halves(whole_run(rig, given.held_out), given.snapshots)
         scorer, logged = Scorer(rig.grid), not given.no_log
         with tempfile.TemporaryDirectory() as scratch:
             files = write_training(dataclasses.replace(rig, logged=logged), [few], Path(scratch))

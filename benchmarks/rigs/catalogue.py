@@ -34,6 +34,9 @@ class Rig:
     shipped: bool = False  # the shipped cylinder serves it, with no training
     logged: bool = False  # it trains on its logs, and not on samples of its fields
     noise: float = 0.0  # m/s, which its training runs lack. The peers are told of it, and vrflow is not.
+    whole: Callable[[bool], Run] | None = (
+        None  # the tuning or held-out run with every snapshot, if that has more
+    )
 
 
 def _scored(run, stride=3):
@@ -70,16 +73,25 @@ def _body(**changes):
 
 
 def _openfoam(folder):
-    """No run of OpenFOAM is tuned on: our own solver's finer grid stands in."""
-    like = RIGS["finer-grid"](folder)
+    layout, grid = load_scene("cylinder").model().layout, Tunnel(CYLINDER).grid
 
-    def make():
-        return flows.sampled(like.grid, *openfoam.solve(like.grid, 3.7, 0.2, 0.6), like.layout)
+    def run(speed):
+        return kept(
+            folder / f"openfoam-{speed}.npz",
+            lambda: flows.sampled(grid, *openfoam.solve(grid, speed, 0.2, 0.6), layout),
+        )
 
-    def held_out():
-        return kept(folder / "openfoam.npz", make).part(0.5, 1, _LEAD_IN)
-
-    return Rig(like.grid, like.layout, like.training, like.tuning, held_out, "cylinder", shipped=True)
+    training = partial(_cylinder_training, layout)
+    return Rig(
+        grid,
+        layout,
+        training,
+        _scored(run(3.3), 1),
+        lambda: _scored(run(3.7), 1),
+        "cylinder",
+        shipped=True,
+        whole=lambda held_out: run(3.7 if held_out else 3.3),
+    )
 
 
 _IN_THE_WAKE = [32, 33, 46, 47]  # the channels of two sensors

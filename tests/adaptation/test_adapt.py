@@ -67,10 +67,12 @@ def test_the_bound_holds_and_no_sensor_is_blamed(first):
     assert not any(estimate.outside or estimate.health.any() for estimate in estimates)
 
 
-def test_the_old_modes_stay_as_they_were_and_new_ones_follow(first):
+def test_the_old_modes_give_the_same_flows_in_bricks_and_new_ones_follow(first):
     old, new = (decode_basis(scene.parts[scene.model().basis]) for scene in (OLD, first[1]))
     assert len(new.modes) == len(old.modes) + first[0].gain.new_modes > len(old.modes)
-    np.testing.assert_array_equal(new.modes[: len(old.modes)], old.modes)
+    flows = np.array([estimate.coefficients[1] for estimate in serve(OLD)[1]])
+    padded = np.pad(flows, ((0, 0), (0, first[0].gain.new_modes)))
+    np.testing.assert_allclose(new.expand(padded), old.expand(flows), atol=1e-3)
 
 
 def test_the_recorded_graph_gives_what_torch_does(first):

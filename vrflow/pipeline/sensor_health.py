@@ -10,12 +10,13 @@ from vrflow.data.scene_file import Timing
 from vrflow.fields import Floats
 from vrflow.pipeline.calibration import Calibration
 from vrflow.pipeline.estimate import Health
-from vrflow.pipeline.kernels import inlined, step
+from vrflow.pipeline.kernels import clip, inlined, step
 
 _GOOD, _DEAD, _STUCK, _SPIKING = (int(state) for state in Health)
 _NOISE_SIGMAS = 5.0
 _NOISE_BINS = 160  # of an eighth of an octave, from 1 downwards
 _MISFIT_MARGIN = 1.5
+_MOST_ALLOWED = 2.0  # times the trained range. A spike makes the model unsure, which must not excuse it.
 _FROZEN_SENSITIVITY = 2.0  # a reading that never moves is suspect on weaker evidence
 _MOST_FAULTY = 0.25  # where more channels than this disagree, it is the model that is lost
 _MOST_OUT_OF_RANGE = 0.2
@@ -134,7 +135,10 @@ def _measure_excess(
     """How many times each channel's worst frame is further from the model than it should be."""
     frames, channels = window.shape
     for channel in range(channels):
-        allowed, least_noise = limits[3, channel] * error + 1e-30, of_spread * limits[2, channel]
+        allowed = clip(
+            limits[3, channel] * error, 0.0, _MOST_ALLOWED * (limits[1, channel] - limits[0, channel])
+        )
+        allowed, least_noise = allowed + 1e-30, of_spread * limits[2, channel]
         lowest, highest, frozen = expected[0, channel], expected[0, channel], True
         for frame in range(frames):
             model = expected[frame, channel]
