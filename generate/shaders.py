@@ -14,7 +14,7 @@ TOOLS = ("glslangValidator", "spirv-cross")
 _NOTICE = "// Generated from shaders/ by `python -m generate`. Do not edit.\n"
 _DESKTOP = ("--no-es", "--version", "120", "--no-420pack-extension")
 _WEB = ("--es", "--version", "300")
-_INCLUDE = re.compile(r'^#include "(.+)"\n', re.MULTILINE)
+_INCLUDE = re.compile(r'^#include "(?:\.\./)?(.+)"\n', re.MULTILINE)
 _VALUE = r"(?:float[234]?|int|bool|Varyings|Top)"
 _FUNCTION = re.compile(rf"^{_VALUE} (\w+)\(([^)]*)\)", re.MULTILINE)
 _GLSL_UNIFORM = re.compile(r"\b(\w+ (u_\w+|vrfCoefficients)(?:\[\d+\])?);$", re.MULTILINE)
@@ -25,10 +25,10 @@ _GLSL_BLOCK = re.compile(
 
 def generated() -> dict[Path, str]:
     """The text that each generated file should have."""
-    maths, drawing = (_read(SOURCES / f"{name}.hlsl") for name in ("vrflow", "drawing"))
-    passes = {path.stem: _read(path) for path in sorted(SOURCES.glob("passes/*.hlsl"))}
+    maths, drawing = ((SOURCES / f"{name}.hlsl").read_text("utf-8") for name in ("vrflow", "drawing"))
+    passes = {path.stem: path.read_text("utf-8") for path in sorted(SOURCES.glob("passes/*.hlsl"))}
     unity = {"Vrflow": maths, "Drawing": drawing} | {
-        f"Passes/{name.title()}": passes[name] for name in passes
+        f"Passes/{name.title()}": _whole(passes[name]) for name in passes
     }
     viewer = _translate(maths, drawing, passes, _DESKTOP)
     del passes["marks"]  # the browser's marks are meshes
@@ -58,7 +58,7 @@ def _declarations(source: str, dialect: tuple[str, ...]) -> dict[str, str]:
     """Uniforms, types and functions by name, with no version line or entry point."""
     with tempfile.TemporaryDirectory() as folder:
         hlsl, spirv = Path(folder, "all.hlsl"), Path(folder, "all.spv")
-        hlsl.write_text(_FUNCTION.sub(_by_value, source) + _entry_point(source), "utf-8")
+        hlsl.write_text(_FUNCTION.sub(_by_value, _whole(source)) + _entry_point(source), "utf-8")
         # Unoptimised, or the functions would be inlined away.
         options = ["-D", "-V", "-Od", "--hlsl-dx9-compatible", "--auto-map-bindings", "-S", "frag"]
         _run("glslangValidator", *options, "-e", "everything", hlsl, "-o", spirv)
@@ -79,7 +79,10 @@ def _by_value(function: re.Match[str]) -> str:
 
 
 def _entry_point(source: str) -> str:
-    """spirv-cross keeps only the functions that an entry point reaches, so this one calls them all."""
+    """spirv-cross keeps only the functions that an entry point reaches, so this one calls them all.
+
+    It leaves out those of included files, of which a pass may need few.
+    """
     calls = []
     for name, parameters in _FUNCTION.findall(source):
         types = re.findall(r"(\w+) \w+", parameters)
@@ -88,9 +91,9 @@ def _entry_point(source: str) -> str:
     return f"sampler2D anyTexture;\nvoid everything() {{ {' '.join(calls)} }}\n"
 
 
-def _read(path: Path) -> str:
+def _whole(source: str) -> str:
     """With each file that it includes written out in place."""
-    return _INCLUDE.sub(lambda line: _read(path.parent / line[1]), path.read_text("utf-8"))
+    return _INCLUDE.sub(lambda line: _whole((SOURCES / line[1]).read_text("utf-8")), source)
 
 
 def _run(*command: str | Path) -> str:

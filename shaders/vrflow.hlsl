@@ -15,6 +15,28 @@ float4 vrfTexel(VRF_TEXTURE source, float2 uv)
 }
 #endif
 
+// Item `index` of a table: a texture whose rows of 4096 texels follow one another.
+float4 vrfItem(VRF_TEXTURE table, float rows, float index)
+{
+    float row = floor(index / 4096.0);
+    return VRF_NEAREST(table, float2((index - 4096.0 * row + 0.5) / 4096.0, (row + 0.5) / rows));
+}
+
+// The index of a table's item at `uv`.
+float vrfIndex(float2 uv, float rows)
+{
+    return floor(uv.x * 4096.0) + 4096.0 * floor(uv.y * rows);
+}
+
+// The quotient and the remainder of whole numbers. A GPU's division may be a little off.
+float2 vrfDivide(float whole, float by)
+{
+    float quotient = floor(whole / by);
+    float left = whole - quotient * by;
+    quotient += step(by, left) - step(left, -1.0);
+    return float2(quotient, whole - quotient * by);
+}
+
 // For each mode of one atlas, its coefficients at four knots.
 uniform float4 vrfCoefficients[128];
 

@@ -32,7 +32,7 @@ def hue(color):
 def test_a_grid_lands_where_the_plane_puts_it():
     plane = Plane((-0.5, 1.0, 0.3), (5.0, 0.0, 0.0), (0.0, 3.0, -4.0))
     placement = Placement.of(plane, replace(FLOW, extent=(0.2, 0.3, 0.03, 0.04)))
-    np.testing.assert_allclose(placement, [(0.5, 1.09, 0.18), (0.5, 0, 0), (0, 0.03, -0.04)], atol=1e-12)
+    np.testing.assert_allclose(placement[:3], [(0.5, 1.09, 0.18), (0.5, 0, 0), (0, 0.03, -0.04)], atol=1e-12)
 
 
 def test_a_field_of_no_symmetry_is_the_right_way_up_on_the_plane_and_in_a_panel(studio):
@@ -160,8 +160,8 @@ def test_tracers_move_with_the_flow_in_scene_time(studio):
         shot.show_flow(2.2, -0.65, t=t)
         shot.shoot()
         states.append(read(shot.viewer.stage.drawings["points"].states).reshape(-1, 4)[:1500])
-    np.testing.assert_allclose(np.median(states[1] - states[0], 0), (0.1, -0.05, 0.01, 0), atol=2e-3)
-    drawn = states[1][(states[1][:, 3] == 1) & (abs(states[1][:, 2] - 0.5) < 0.3)]
+    np.testing.assert_allclose(np.median(states[1] - states[0], 0), (0.1, -0.05, 0, 0.01), atol=2e-3)
+    drawn = states[1][abs(states[1][:, 3] - 0.5) < 0.3]
     assert all(hue(shot.color_at(to_world(WALL, uv * (0.22, 0.13)))) == "g" for uv in drawn[:100, :2])
 
 
@@ -175,8 +175,8 @@ def test_smoke_comes_from_the_wand_only_while_it_is_pressed(studio):
     def seen_at(t):
         shot.show_flow(1.0, 0.0, t=t)
         shot.viewer.advance()
-        states = read(shot.viewer.stage.drawings["smoke"].states)[0]
-        return states[states[:, 3] == 1, :2] * (0.22, 0.13)
+        states = read(shot.viewer.stage.drawings["smoke"].states)[0, :1024]
+        return states[states[:, 3] >= 0, :2] * (0.22, 0.13)
 
     shot.inputs.move(*shot.place(to_world(WALL, (0.12, 0.1))))
     assert len(seen_at(0.0)) == len(seen_at(0.02)) == 0

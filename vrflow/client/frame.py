@@ -37,15 +37,19 @@ class Frame:
 
         They are NaN if the server has never had a reading.
         """
+        pairs = zip(self.stream.fields, self.planes, strict=True)
+        return {each.name: each.offset + each.scale * plane for each, plane in pairs}
+
+    @cached_property
+    def planes(self) -> Singles:
+        """(fields, *shape) in texture units."""
         planes = self.texture.planes if self.texture else None
         if self.basis and self.coefficients is not None:
             modal = self.basis.expand(self.coefficients)
-            planes = modal if planes is None else (planes + resample(modal, planes.shape)) * self.mask
+            return modal if planes is None else (planes + resample(modal, planes.shape)) * self.mask
         if planes is None:
-            planes = np.full((len(self.stream.fields), *self.mask.shape), np.nan, np.float32)
-        return {
-            f.name: f.offset + f.scale * plane for f, plane in zip(self.stream.fields, planes, strict=True)
-        }
+            return np.full((len(self.stream.fields), *self.mask.shape), np.nan, np.float32)
+        return planes
 
     @property
     def mask(self) -> Bools:

@@ -4,9 +4,10 @@ from typing import Any
 
 from vrflow.client.client import Client
 from vrflow.client.frame import Frame
-from vrflow.protocol.layers import Pointer, Scale
+from vrflow.protocol.layers import Pointer, Scale, Slice
 from vrflow.protocol.messages import Scene
-from vrflow.viewer.fields import FieldTextures
+from vrflow.viewer.flow.cuts import MovableCut
+from vrflow.viewer.flow.fields import FieldTextures
 from vrflow.viewer.gpu import Colormaps, Gpu
 from vrflow.viewer.hand import Hand, Held
 from vrflow.viewer.space import Camera
@@ -23,7 +24,10 @@ class SceneState:
         self.streams = {stream.name: stream for stream in self.scene.streams}
         self.fields, self.colormaps = FieldTextures(gpu), Colormaps(gpu, self.scene.colormaps)
         self.camera = Camera(self.scene.viewpoint)
-        self.hand = Hand(client, self.scene, self.camera)
+        slices = [layer for layer in self.scene.layers if isinstance(layer, Slice)]
+        self.cuts = {layer.id: MovableCut(layer, self.streams[layer.views[0].stream]) for layer in slices}
+        in_world = {layer.id: self.cuts[layer.id] for layer in slices if not layer.panel}
+        self.hand = Hand(client, self.scene, self.camera, in_world)
         self.frames: dict[str, Frame | None] = {}  # of the streams in this picture
         self.layer_data: dict[str, object] = {}  # of the layers, all from one moment
         self.first_frame: Frame | None = None  # of the first stream, which the status and the clock speak of

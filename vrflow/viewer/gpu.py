@@ -1,5 +1,6 @@
 """Programs, textures and render targets in the current GL context."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from vispy import gloo
 from vispy.gloo import gl
 
+from vrflow.errors import InputError
 from vrflow.protocol.layers import Scale
 
 Rgba = tuple[float, float, float, float]
@@ -19,8 +21,10 @@ Rgba = tuple[float, float, float, float]
 _GLSL = Path(__file__).parent / "glsl"
 _PREAMBLE = "#version 120\n#extension GL_ARB_shader_texture_lod : enable\n"
 # For each pass that draws, the file that gives it its vertices. The others fill a target.
-_BINDINGS = {name: name for name in ("marks", "mesh", "slice", "spheres")}
-_BINDINGS |= {"spray": "streaks", "tracers": "streaks"}
+_BINDINGS = {name: name for name in ("marks", "mesh", "cut", "spheres")}
+_BINDINGS |= dict.fromkeys(("spray", "streaks", "ribbons", "vortices"), "quads")
+_TABLE_WIDTH = 4096
+_MOST_ITEMS = 1 << 24  # past which a float32 is no exact index
 _QUAD_TRIANGLES = np.array([0, 1, 2, 2, 1, 3], np.uint32)
 _QUAD = np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.float32)
 _SOFTWARE = re.compile("llvmpipe|softpipe|swiftshader|software|basic render", re.IGNORECASE)
@@ -40,6 +44,20 @@ def texture(data: ArrayLike, kind: str = "rgba32f", linear: bool = False) -> glo
     return gloo.Texture2D(values, format=layout, internalformat=kind, interpolation=filtering)
 
 
+def table_of(items: ArrayLike, channels: int = 4) -> np.ndarray:
+    """In the rows of a table, with zeros after the last."""
+    flat = np.reshape(items, (-1, channels))
+    rows = np.zeros((max(math.ceil(len(flat) / _TABLE_WIDTH), 1), _TABLE_WIDTH, channels), np.float32)
+    rows.reshape(-1, channels)[: len(flat)] = flat
+    return rows
+
+
+def as_table(name: str, items: ArrayLike, kind: str = "rgba32f") -> dict[str, Any]:
+    """A pass's two inputs for a new table."""
+    rows = table_of(items, 4 if kind.startswith("rgba") else 1)
+    return {f"u_{name}": texture(rows, kind), f"u_{name}_rows": len(rows)}
+
+
 def buffer(values: ArrayLike) -> gloo.VertexBuffer:
     return gloo.VertexBuffer(np.ascontiguousarray(values, np.float32))
 
@@ -52,6 +70,12 @@ def quad_corners(count: int) -> np.ndarray:
 def quad_indices(count: int) -> gloo.IndexBuffer:
     """Triangles for quads of four vertices each, in the order of `quad_corners`."""
     return gloo.IndexBuffer((4 * np.arange(count, dtype=np.uint32)[:, None] + _QUAD_TRIANGLES).ravel())
+
+
+def quads(count: int) -> dict[str, Any]:
+    """The inputs of a pass that places each of so many quads from its index."""
+    corners = np.column_stack([np.arange(4 * count) // 4, quad_corners(count)])
+    return {"indices": quad_indices(count), "a_quad": buffer(corners)}
 
 
 def build_program(source: str) -> gloo.Program:
@@ -78,6 +102,9 @@ class Target:
         self.shape = self.texture.shape[:2]
         self._framebuffer = gloo.FrameBuffer(self.texture)
 
+    def as_table(self, name: str) -> dict[str, Any]:
+        return {f"u_{name}": self.texture, f"u_{name}_rows": self.shape[0]}
+
     @contextmanager
     def bound(self) -> Iterator[None]:
         with self._framebuffer:
@@ -91,26 +118,14 @@ class _Program:
 
     def __init__(self, source: str) -> None:
         self._program = build_program(source)
-        self._arrays = {name for kind, _, name in self._program.variables if kind == "uniform_array"}
         self._held: dict[str, Any] = {}
-        self._no_triangle = gloo.IndexBuffer(np.zeros(3, np.uint32))
 
     def draw(self, mode: str, indices: gloo.IndexBuffer | None, inputs: dict[str, Any]) -> None:
-        changed = set()
         for name, value in inputs.items():
             # Most inputs are as they were, and sending one costs far more than comparing it.
             if self._held.get(name) != (plain := value.tobytes() if isinstance(value, np.ndarray) else value):
                 self._program[name], self._held[name] = value, plain
-                changed.add(name)
-        for name in changed & self._arrays:
-            self._send_array(name, inputs[name])
         self._program.draw(mode, indices)
-
-    def _send_array(self, name: str, rows: np.ndarray) -> None:
-        """An array of vec4. From the second time on, vispy sends only its first item."""
-        self._program.draw("triangles", self._no_triangle)  # makes the program current
-        location = gl.glGetUniformLocation(gl.glGetParameter(gl.GL_CURRENT_PROGRAM), name)
-        gl.glUniform4fv(location, len(rows), rows.ravel())
 
 
 class Gpu:
@@ -134,6 +149,20 @@ class Gpu:
             self._programs[name, constants] = _Program(constants + _bound_pass(name))
         self._programs[name, constants].draw(mode, indices, inputs)
 
+    def check_texture(self, width: int, height: int, what: str) -> None:
+        if max(width, height) > self.largest_texture:
+            limit = f"this GPU's limit of {self.largest_texture}"
+            raise InputError(f"{what} needs a texture of {width} x {height}, past {limit}")
+
+    def check_table(self, items: int, what: str) -> None:
+        if items > _MOST_ITEMS:
+            raise InputError(f"{what} needs a table of {items} texels, past the limit of {_MOST_ITEMS}")
+        self.check_texture(_TABLE_WIDTH, math.ceil(items / _TABLE_WIDTH), what)
+
+    def table_target(self, items: int, what: str) -> Target:
+        self.check_table(items, what)
+        return Target(table_of(np.zeros((items, 4), np.float32)))
+
     def fill(self, name: str, target: Target, **inputs: Any) -> None:
         with target.bound():
             self.draw(name, "triangle_strip", a_uv=self.quad, **inputs)
@@ -145,7 +174,11 @@ class Colormaps:
             name: texture([[rgba(color) for color in colors]], "rgba8", linear=True)
             for name, colors in stops.items()
         }
+        self._clear = {name for name, colors in stops.items() if any(rgba(c)[3] < 1 for c in colors)}
         self._none = {"u_colormap": gpu.blank, "u_stops": 0, "u_range": (0, 1)}
+
+    def is_opaque(self, scale: Scale) -> bool:
+        return scale.colormap not in self._clear
 
     def inputs(self, scale: Scale | None) -> dict[str, Any]:
         if scale is None:

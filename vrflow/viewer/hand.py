@@ -8,10 +8,11 @@ import numpy as np
 
 from vrflow.client.client import Client
 from vrflow.fields import Floats
-from vrflow.protocol.layers import Mesh, Pointer, Slice
+from vrflow.protocol.layers import Mesh, Pointer
 from vrflow.protocol.messages import Scene
 from vrflow.protocol.requests import Rejected
-from vrflow.viewer.space import Camera, Placement, Surface
+from vrflow.viewer.flow.cuts import MovableCut
+from vrflow.viewer.space import Camera, Surface
 
 _POSE_INTERVAL = 1 / 90
 
@@ -25,8 +26,8 @@ class Held:
 
 
 class Hand:
-    def __init__(self, client: Client, scene: Scene, camera: Camera) -> None:
-        self._client, self._scene, self._camera = client, scene, camera
+    def __init__(self, client: Client, scene: Scene, camera: Camera, cuts: dict[str, MovableCut]) -> None:
+        self._client, self._scene, self._camera, self._cuts = client, scene, camera, cuts
         self.tools = [control for control in scene.controls if isinstance(control, Pointer)]
         self.tool = self.tools[0] if self.tools else None
         self.held: Held | None = None  # none while the cursor is off the picture
@@ -54,7 +55,7 @@ class Hand:
         eye, direction = self._camera.eye, self._camera.ray(*cursor)
         if (ray := eye.tobytes() + direction.tobytes()) != self._ray:
             self._ray = ray
-            self._distance = self._surface(self.tool).distance(eye, direction) or self._distance
+            self._distance = self._hit(self.tool, eye, direction) or self._distance
         tip = eye + (self._distance - self.tool.standoff) * direction
         self.held = Held(self.tool, tip, direction, float(pressed))
         if not was or was.trigger != pressed or abs(wall - self._sent) >= _POSE_INTERVAL:
@@ -65,15 +66,11 @@ class Hand:
         with suppress(Rejected):  # the camera has taken the tool out of the world
             self._client.pose(held.tool.id, held.tip.tolist(), held.direction.tolist(), trigger)
 
-    def _surface(self, tool: Pointer) -> Surface:
+    def _hit(self, tool: Pointer, eye: Floats, direction: Floats) -> float | None:
         shown = frozenset(tool.surfaces) - self._client.hidden
         if (tool.id, shown) not in self._surfaces:
-            streams = {stream.name: stream for stream in self._scene.streams}
-            triangles: list[Floats] = [np.empty((0, 3, 3))]
-            for layer in self._scene.layers:
-                if layer.id in shown and isinstance(layer, Mesh):
-                    triangles.append(layer.points[layer.faces])
-                elif layer.id in shown and isinstance(layer, Slice) and not layer.panel:
-                    triangles.append(Placement.of(layer.plane, streams[layer.views[0].stream]).triangles)
+            meshes = [each for each in self._scene.layers if each.id in shown and isinstance(each, Mesh)]
+            triangles = [np.empty((0, 3, 3)), *(mesh.points[mesh.faces] for mesh in meshes if not mesh.mount)]
             self._surfaces[tool.id, shown] = Surface(np.concatenate(triangles))
-        return self._surfaces[tool.id, shown]
+        surfaces = [self._surfaces[tool.id, shown], *(self._cuts[name] for name in shown & self._cuts.keys())]
+        return min(filter(None, (each.distance(eye, direction) for each in surfaces)), default=None)

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from vrflow.fields import Floats
 from vrflow.protocol.layers import Plane, Stream, Viewpoint
-from vrflow.scenes.geometry import to_world
 
 _UP = np.array([0.0, 1.0, 0.0])
 _HALF_HEIGHT = math.tan(math.radians(45 / 2))
@@ -47,11 +46,12 @@ def unit(vectors: ArrayLike) -> Floats:
 
 
 class Placement(NamedTuple):
-    """A stream's grid in the world: its bottom left corner and its two whole edges."""
+    """A stream's grid in the world: its lowest corner and its whole edges. A plane's `deep` is 0."""
 
     corner: Floats
     across: Floats
     up: Floats
+    deep: Floats
 
     @classmethod
     def of(cls, plane: Plane, stream: Stream) -> "Placement":
@@ -59,23 +59,28 @@ class Placement(NamedTuple):
 
     @property
     def inputs(self) -> dict[str, Floats]:
-        return {"u_corner": self.corner, "u_across": self.across, "u_up": self.up}
+        return {"u_corner": self.corner, "u_across": self.across, "u_up": self.up, "u_deep": self.deep}
 
     @property
-    def triangles(self) -> Floats:
-        shares = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]])
-        return self.corner + shares @ [self.across, self.up]
+    def edges(self) -> Floats:
+        return np.array(self[1:])
 
-    def uv(self, position: Floats) -> Floats:
-        edges = np.array([self.across, self.up])
-        return edges @ (position - self.corner) / (edges**2).sum(1)
+    def at(self, place: Floats) -> Floats:
+        """The point of the world at a place, which runs from 0 to 1 along each edge."""
+        return self.corner + place @ self.edges
+
+    def place_of(self, position: Floats) -> Floats:
+        """The inverse of `at`. Every point is projected onto a plane."""
+        edges = self.edges
+        squares = (edges**2).sum(1)
+        return np.divide(edges @ (position - self.corner), squares, np.full(3, 0.5), where=squares > 0)
 
 
 @lru_cache(256)
-def _placement(plane: Plane, extent: tuple[float, float, float, float]) -> Placement:
-    left, right, bottom, top = extent
-    corner, *ends = to_world(plane, [(left, bottom), (right, bottom), (left, top)])
-    return Placement(corner, ends[0] - corner, ends[1] - corner)
+def _placement(plane: Plane, extent: tuple[float, ...]) -> Placement:
+    low, high = np.reshape((*extent, 0.0, 0.0)[:6], (3, 2)).T
+    axes = np.array([plane.x, plane.y, plane.z])
+    return Placement(plane.origin + low @ axes, *((high - low)[:, None] * axes))
 
 
 class Surface:

@@ -6,14 +6,17 @@ from vispy import gloo
 
 from vrflow.protocol import layers
 from vrflow.viewer.drawing import Drawing, SceneState
-from vrflow.viewer.motion import SprayDrawing, TracersDrawing
-from vrflow.viewer.slices import SliceDrawing
+from vrflow.viewer.flow.slices import SliceDrawing
+from vrflow.viewer.flow.tracers import TracersDrawing
+from vrflow.viewer.flow.vortices import VorticesDrawing
 from vrflow.viewer.solids import MarkersDrawing, MeshDrawing, ParticlesDrawing, ToolShapes
+from vrflow.viewer.spray import SprayDrawing
 
 _DRAWINGS: dict[type, Any] = {
     layers.Mesh: MeshDrawing,
     layers.Slice: SliceDrawing,
     layers.Tracers: TracersDrawing,
+    layers.Vortices: VorticesDrawing,
     layers.Particles: ParticlesDrawing,
     layers.Markers: MarkersDrawing,
 }

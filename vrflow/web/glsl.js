@@ -8,6 +8,25 @@ vec4 vrfTexel(sampler2D source, vec2 uv)
     return textureLod(source, vec2(vec4(uv, 0.0, 0.0).xy), vec4(uv, 0.0, 0.0).w);
 }
 
+vec4 vrfItem(sampler2D table, float rows, float index)
+{
+    float row = floor(index / 4096.0);
+    return vrfTexel(table, vec2(((index - (4096.0 * row)) + 0.5) / 4096.0, (row + 0.5) / rows));
+}
+
+float vrfIndex(vec2 uv, float rows)
+{
+    return floor(uv.x * 4096.0) + (4096.0 * floor(uv.y * rows));
+}
+
+vec2 vrfDivide(float whole, float by)
+{
+    float quotient = floor(whole / by);
+    float left = whole - (quotient * by);
+    quotient += (step(by, left) - step(left, -1.0));
+    return vec2(quotient, whole - (quotient * by));
+}
+
 vec4 vrfExpand(sampler2D atlas, vec2 uv, vec2 tiles)
 {
     vec4 total = vec4(0.0);
@@ -104,9 +123,9 @@ vec4 vrfTracer(sampler2D pair, vec4 state, vec4 units, vec2 size, float dt, floa
     {
         return vec4(uv, age, state.w);
     }
-    vec2 _585 = fract(uv);
-    bvec2 _587 = bvec2(((source > 1.5) && outside) && (age < 1.0));
-    uv = vec2(_587.x ? _585.x : start.x, _587.y ? _585.y : start.y);
+    vec2 _651 = fract(uv);
+    bvec2 _653 = bvec2(((source > 1.5) && outside) && (age < 1.0));
+    uv = vec2(_653.x ? _651.x : start.x, _653.y ? _651.y : start.y);
     bool fluid = (max(abs(uv.x - 0.5), abs(uv.y - 0.5)) <= 0.5) && (vrfTexel(pair, uv).w >= 0.5);
     return vec4(uv, fract(age), float((source > 0.5) && fluid));
 }
@@ -119,8 +138,8 @@ vec2 vrfProject(vec3 position, vec3 corner, vec3 across, vec3 up)
 
 vec3 vrfCone(vec3 axis, float angle, vec2 random)
 {
-    bvec3 _641 = bvec3(abs(axis.y) < 0.9);
-    vec3 side = normalize(cross(axis, vec3(_641.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _641.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _641.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
+    bvec3 _707 = bvec3(abs(axis.y) < 0.9);
+    vec3 side = normalize(cross(axis, vec3(_707.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _707.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _707.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
     float along = mix(1.0, cos(angle), random.x);
     float turn = 6.2831855 * random.y;
     return (axis * along) + (((side * cos(turn)) + (cross(axis, side) * sin(turn))) * sqrt(clamp(1.0 - (along * along), 0.0, 1.0)));
@@ -149,9 +168,9 @@ vec3 vrfDrop(sampler2D pair, vec4 units, vec2 size, vec3 corner, vec3 across, ve
 
 vec3 vrfLight(vec3 color, vec3 normal, vec3 toEye)
 {
-    vec3 _798 = -normal;
-    bvec3 _799 = bvec3(dot(normal, toEye) < 0.0);
-    vec3 facing = vec3(_799.x ? _798.x : normal.x, _799.y ? _798.y : normal.y, _799.z ? _798.z : normal.z);
+    vec3 _864 = -normal;
+    bvec3 _865 = bvec3(dot(normal, toEye) < 0.0);
+    vec3 facing = vec3(_865.x ? _864.x : normal.x, _865.y ? _864.y : normal.y, _865.z ? _864.z : normal.z);
     vec3 sun = vec3(-0.36, 0.8, 0.48);
     float light = ((0.26 + (0.14 * facing.y)) + (0.42 * clamp(dot(facing, sun), 0.0, 1.0))) + (0.24 * dot(facing, toEye));
     float glint = pow(max(dot(facing, normalize(sun + toEye)), 1e-04), 48.0);
@@ -167,6 +186,7 @@ uniform vec2 u_metres;
 uniform vec3 u_corner;
 uniform vec3 u_across;
 uniform vec3 u_up;
+uniform vec3 u_deep;
 uniform float u_stops;
 uniform vec2 u_range;
 uniform vec4 u_color;
@@ -230,6 +250,11 @@ vec4 toClipIf(bool seen, vec3 world)
 vec3 onGrid(vec2 uv)
 {
     return (u_corner + (u_across * uv.x)) + (u_up * uv.y);
+}
+
+vec3 inGrid(vec3 at)
+{
+    return onGrid(at.xy) + (u_deep * at.z);
 }
 
 vec3 dropAt(vec3 start, vec3 velocity, float age, vec3 gravity, float drag, vec3 wind)
@@ -296,6 +321,177 @@ vec4 shadeStreak(Varyings i, float fade, float blur)
     return vec4(i.color.xyz, i.color.w * cover);
 }
 `,
+  carry: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform vec3 u_offset;
+uniform vec3 u_scale;
+uniform vec3 u_size;
+uniform float u_states_rows;
+uniform float u_count;
+uniform float u_life;
+uniform float u_trail;
+uniform float u_smoke;
+uniform float u_steps;
+uniform float u_dt;
+uniform vec3 u_shift;
+uniform vec2 u_gather;
+uniform vec4 u_tip;
+uniform vec3 u_last_tip;
+uniform vec3 u_spread;
+uniform sampler2D u_field;
+uniform sampler2D u_states;
+
+vec3 scattered(float tracer)
+{
+    vec2 parts = vrfDivide(tracer, 1024.0);
+    return fract((fract(vec3(0.8191725, 0.6710436, 0.5497005) * parts.y) + (vec3(0.8327, 0.1486, 0.8933) * parts.x)) + u_shift);
+}
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec3 withWalls(vec4 texel, vec3 offset, vec3 scale)
+{
+    return (offset * texel.w) + (scale * texel.xyz);
+}
+
+vec4 slopeAt(vec3 cell, vec3 axis)
+{
+    vec3 low = max(cell - axis, vec3(0.0));
+    vec3 high = min(cell + axis, u_shape - vec3(1.0));
+    vec4 before = vrfTexel(u_field, texelOf(low, u_shape));
+    vec4 after = vrfTexel(u_field, texelOf(high, u_shape));
+    float span = max(dot(high - low, axis), 1.0) * dot(u_size / u_shape, axis);
+    return vec4(withWalls(after - before, u_offset, u_scale) / vec3(span), step(1.5, before.w + after.w));
+}
+
+vec3 curlOf(vec3 alongX, vec3 alongY, vec3 alongZ)
+{
+    return vec3(alongY.z - alongZ.y, alongZ.x - alongX.z, alongX.y - alongY.x);
+}
+
+bool isStirred(vec3 at)
+{
+    vec3 cell = floor(at * u_shape);
+    vec3 curl = curlOf(slopeAt(cell, vec3(1.0, 0.0, 0.0)).xyz, slopeAt(cell, vec3(0.0, 1.0, 0.0)).xyz, slopeAt(cell, vec3(0.0, 0.0, 1.0)).xyz);
+    return length(curl) > u_gather.y;
+}
+
+bool isInside(vec3 at)
+{
+    vec3 away = abs(at - vec3(0.5));
+    return max(away.x, max(away.y, away.z)) <= 0.5;
+}
+
+vec4 filtered(sampler2D field, vec3 at, vec3 shape)
+{
+    vec3 place = (at * shape) - vec3(0.5);
+    float slice = floor(place.z);
+    vec4 texel = vrfTexel(field, texelOf(vec3(place.xy, slice), shape));
+    if (shape.z > 1.0)
+    {
+        texel = mix(texel, vrfTexel(field, texelOf(vec3(place.xy, slice + 1.0), shape)), vec4(place.z - slice));
+    }
+    return texel;
+}
+
+vec4 inFluid(vec4 texel, vec3 offset, vec3 scale)
+{
+    return vec4(offset + ((scale * texel.xyz) / vec3(max(texel.w, 0.001))), texel.w);
+}
+
+vec4 flowAt(vec3 at)
+{
+    return inFluid(filtered(u_field, at, u_shape), u_offset, u_scale);
+}
+
+bool isFluid(vec3 at)
+{
+    return isInside(at) && (flowAt(at).w >= 0.5);
+}
+
+vec4 startedAnywhere(vec3 random, float age, bool gathers)
+{
+    vec4 state = vec4(random, age - 2.0);
+    for (int tries = 0; (tries < 8) && (state.w < 0.0); tries++)
+    {
+        vec4 _1304 = state;
+        vec3 _1311 = fract(_1304.xyz + vec3(0.4142136, 0.7320508, 0.236068));
+        state.x = _1311.x;
+        state.y = _1311.y;
+        state.z = _1311.z;
+        if (isFluid(state.xyz) && ((!gathers) || isStirred(state.xyz)))
+        {
+            state.w = age;
+        }
+    }
+    return state;
+}
+
+vec3 carried(vec3 at, float dt)
+{
+    vec3 reach = (vec3(1.0, 1.0, step(1.5, u_shape.z)) * dt) / u_size;
+    return at + (reach * flowAt(at + ((reach * 0.5) * flowAt(at).xyz)).xyz);
+}
+
+vec4 startedAtTip(vec3 random, float age)
+{
+    float since = age * u_life;
+    vec3 tip = mix(u_tip.xyz, u_last_tip, vec3(clamp(since / max(u_steps * u_dt, 1e-30), 0.0, 1.0)));
+    vec3 at = carried(tip + ((random - vec3(0.5)) * u_spread), since);
+    return vec4(at, ((u_tip.w > 0.5) && isFluid(at)) ? age : (age - 2.0));
+}
+
+vec4 stateOf(float tracer)
+{
+    return vrfItem(u_states, u_states_rows, tracer);
+}
+
+vec4 compute(vec2 uv)
+{
+    float tracer = vrfIndex(uv, u_states_rows);
+    vec4 state = stateOf(tracer);
+    if (tracer >= u_count)
+    {
+        return state;
+    }
+    bool drawn = state.w >= 0.0;
+    float age = drawn ? state.w : (state.w + 2.0);
+    if (drawn || (u_smoke > 0.5))
+    {
+        age += ((u_steps * u_dt) / u_life);
+    }
+    vec3 at = state.xyz;
+    bool going = drawn;
+    for (float done = 0.0; (done < u_steps) && going; done += 1.0)
+    {
+        at = carried(at, u_dt);
+        going = isFluid(at);
+    }
+    if (going && (age < 1.0))
+    {
+        return vec4(at, age);
+    }
+    if (u_smoke > 0.5)
+    {
+        vec4 _1484 = vec4(at, age - 2.0);
+        vec4 _1489 = startedAtTip(scattered(tracer), fract(age));
+        bvec4 _1491 = bvec4(age < 1.0);
+        return vec4(_1491.x ? _1484.x : _1489.x, _1491.y ? _1484.y : _1489.y, _1491.z ? _1484.z : _1489.z, _1491.w ? _1484.w : _1489.w);
+    }
+    bool gathers = fract(0.618034 * vrfDivide(tracer, 1597.0).y) < u_gather.x;
+    if (((drawn && (age < 1.0)) && (!gathers)) && (!isInside(at)))
+    {
+        return vec4(fract(at), age);
+    }
+    return startedAnywhere(scattered(tracer), (drawn && (age < 1.0)) ? 0.0 : fract(age), gathers);
+}
+`,
   compose: `
 uniform vec3 u_knots_shape;
 uniform vec4 u_times;
@@ -325,6 +521,146 @@ vec4 compute(vec2 uv)
     return vec4(nearestHalves(u_units.xy + (u_units.zw * values)), 0.0, 1.0) * step(0.5, vrfTexel(u_mask, uv).x);
 }
 `,
+  count: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform float u_rows;
+uniform sampler2D u_swirl;
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+float isWithin(vec3 cell)
+{
+    return step(1.0, vrfTexel(u_swirl, texelOf(cell, u_shape)).x);
+}
+
+vec3 cellNumbered(float number)
+{
+    vec2 rows = vrfDivide(number, u_shape.x);
+    return vec3(rows.y, vrfDivide(rows.x, u_shape.y).yx);
+}
+
+vec4 compute(vec2 uv)
+{
+    float first = 16.0 * vrfIndex(uv, u_rows);
+    float end = min(first + 16.0, (u_shape.x * u_shape.y) * u_shape.z);
+    vec4 total = vec4(0.0);
+    float bit = 1.0;
+    for (float number = first; number < end; number += 1.0)
+    {
+        vec3 cell = cellNumbered(number);
+        vec3 next = vec3(isWithin(cell + vec3(1.0, 0.0, 0.0)), isWithin(cell + vec3(0.0, 1.0, 0.0)), isWithin(cell + vec3(0.0, 0.0, 1.0)));
+        vec3 crossed = abs(next - vec3(isWithin(cell)));
+        total += vec4(crossed * bit, (crossed.x + crossed.y) + crossed.z);
+        bit *= 2.0;
+    }
+    return total;
+}
+`,
+  cut: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform vec3 u_offset;
+uniform vec3 u_scale;
+uniform vec3 u_size;
+uniform vec3 u_cut_corner;
+uniform vec3 u_cut_across;
+uniform vec3 u_cut_up;
+uniform vec3 u_minus_offset;
+uniform vec3 u_minus_scale;
+uniform vec3 u_minus_shape;
+uniform vec3 u_look;
+uniform sampler2D u_field;
+uniform sampler2D u_minus;
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec4 filtered(sampler2D field, vec3 at, vec3 shape)
+{
+    vec3 place = (at * shape) - vec3(0.5);
+    float slice = floor(place.z);
+    vec4 texel = vrfTexel(field, texelOf(vec3(place.xy, slice), shape));
+    if (shape.z > 1.0)
+    {
+        texel = mix(texel, vrfTexel(field, texelOf(vec3(place.xy, slice + 1.0), shape)), vec4(place.z - slice));
+    }
+    return texel;
+}
+
+vec3 withWalls(vec4 texel, vec3 offset, vec3 scale)
+{
+    return (offset * texel.w) + (scale * texel.xyz);
+}
+
+float shear(sampler2D field, vec3 offset, vec3 scale, vec3 shape, vec3 at, vec3 along, vec3 other)
+{
+    vec3 reach = along / vec3(length(along * shape));
+    vec3 low = clamp(at - reach, vec3(0.5) / shape, vec3(1.0) - (vec3(0.5) / shape));
+    vec3 high = clamp(at + reach, vec3(0.5) / shape, vec3(1.0) - (vec3(0.5) / shape));
+    vec3 change = withWalls(filtered(field, high, shape) - filtered(field, low, shape), offset, scale);
+    float span = dot((high - low) * u_size, normalize(along * u_size));
+    return dot(change, normalize(other * u_size)) / max(span, 1e-12);
+}
+
+vec4 inFluid(vec4 texel, vec3 offset, vec3 scale)
+{
+    return vec4(offset + ((scale * texel.xyz) / vec3(max(texel.w, 0.001))), texel.w);
+}
+
+vec4 valuesAt(sampler2D field, vec3 offset, vec3 scale, vec3 shape, vec3 at, int quantity)
+{
+    vec4 values = inFluid(filtered(field, at, shape), offset, scale);
+    if (quantity == 2)
+    {
+        values.x = shear(field, offset, scale, shape, at, u_cut_across, u_cut_up) - shear(field, offset, scale, shape, at, u_cut_up, u_cut_across);
+    }
+    return values;
+}
+
+float frameAt(vec3 at)
+{
+    vec3 slant = abs(normalize(u_cut_across * u_size)) + abs(normalize(u_cut_up * u_size));
+    vec3 away = ((min(at, vec3(1.0) - at) * u_size) / (slant + vec3(1e-06))) / vec3(length(u_size));
+    return step(1.5, u_shape.z) * (1.0 - smoothstep(0.001, 0.003, min(away.x, min(away.y, away.z))));
+}
+
+bool isInside(vec3 at)
+{
+    vec3 away = abs(at - vec3(0.5));
+    return max(away.x, max(away.y, away.z)) <= 0.5;
+}
+
+#ifdef FRAGMENT
+vec4 shade(Varyings i, int quantity, bool subtract)
+{
+    vec3 at = (u_cut_corner + (u_cut_across * i.shape.x)) + (u_cut_up * i.shape.y);
+    vec4 values = valuesAt(u_field, u_offset, u_scale, u_shape, at, quantity);
+    if (subtract)
+    {
+        vec4 other = valuesAt(u_minus, u_minus_offset, u_minus_scale, u_minus_shape, at, quantity);
+        values = vec4(values.xyz - other.xyz, min(values.w, other.w));
+    }
+    vec4 color = colored((quantity == 1) ? length(values.xyz) : values.x);
+    color = mix(color, vec4(0.75, 0.82, 0.92, 1.0), vec4(0.6 * frameAt(at)));
+    if (((values.w < 0.5) || (!isInside(at))) || (color.w < 0.004))
+    {
+        discard;
+    }
+    vec3 grey = vec3(dot(color.xyz, vec3(0.3, 0.59, 0.11)));
+    return vec4(mix(color.xyz, grey, vec3(u_look.y)) * u_look.z, color.w * u_look.x);
+}
+#endif
+`,
   expand: `
 uniform vec2 u_tiles;
 uniform sampler2D u_previous;
@@ -349,30 +685,11 @@ uniform vec2 u_amounts;
 uniform vec3 u_wind;
 uniform vec3 u_drift;
 
-vec3 toEyeInScene(vec3 position)
-{
-    vec3 span = toEye(toWorld(vec4(position, 1.0)));
-    vec3 x = toWorld(vec4(1.0, 0.0, 0.0, 0.0));
-    vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
-    vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
-    return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
-}
-
 vec4 scrambled(vec4 x, vec4 y)
 {
     vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
     vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
     return fract(((a * 0.173) * b) * (a + b));
-}
-
-vec3 bumps(vec2 at)
-{
-    vec2 cell = floor(at);
-    vec2 f = at - cell;
-    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
-    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
-    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
-    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
 }
 
 vec3 skylight(float up)
@@ -387,19 +704,6 @@ vec3 lamplight(vec3 position)
     float squared = dot(away, away) + 1e-04;
     float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
     return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
-}
-
-vec2 overhead(vec3 direction)
-{
-    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
-}
-
-vec3 skyColor(vec3 direction, float billow)
-{
-    float height = clamp(direction.y, 0.0, 1.0);
-    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
-    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
-    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
 }
 
 vec3 litInAir(vec3 color, vec3 position)
@@ -430,6 +734,60 @@ vec4 shade(Varyings i)
 }
 #endif
 `,
+  find: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform float u_runs_rows;
+uniform float u_count;
+uniform float u_rows;
+uniform sampler2D u_runs;
+
+vec4 runAt(float run)
+{
+    return vrfItem(u_runs, u_runs_rows, run);
+}
+
+vec3 cellNumbered(float number)
+{
+    vec2 rows = vrfDivide(number, u_shape.x);
+    return vec3(rows.y, vrfDivide(rows.x, u_shape.y).yx);
+}
+
+vec4 compute(vec2 uv)
+{
+    float facet = vrfIndex(uv, u_rows);
+    vec2 between = vec2(0.0, (4096.0 * u_runs_rows) - 1.0);
+    float total = runAt(between.y).w;
+    if (facet >= min(total, u_count))
+    {
+        return vec4(0.0);
+    }
+    if (total > u_count)
+    {
+        facet = min(floor(facet * (total / u_count)), total - 1.0);
+    }
+    while (between.x < between.y)
+    {
+        float middle = floor(0.5 * (between.x + between.y));
+        vec2 _1021 = vec2(between.x, middle);
+        vec2 _1026 = vec2(middle + 1.0, between.y);
+        bvec2 _1027 = bvec2(runAt(middle).w > facet);
+        between = vec2(_1027.x ? _1021.x : _1026.x, _1027.y ? _1021.y : _1026.y);
+    }
+    float left = facet - ((between.x > 0.0) ? runAt(between.x - 1.0).w : 0.0);
+    vec3 bits = runAt(between.x).xyz;
+    vec4 found = vec4(0.0);
+    for (float within = 0.0; (within < 16.0) && (left >= 0.0); within += 1.0)
+    {
+        vec3 crossed = fract(bits * 0.5) * 2.0;
+        float axis = (1.0 + step(crossed.x, left)) + step(crossed.x + crossed.y, left);
+        found = vec4(within, 0.0, 0.0, axis);
+        left -= ((crossed.x + crossed.y) + crossed.z);
+        bits = floor(bits * 0.5);
+    }
+    return vec4(cellNumbered((16.0 * between.x) + found.x), found.w);
+}
+`,
   mesh: `
 
 Varyings place(vec3 world, vec3 normal, vec4 color, float value)
@@ -458,6 +816,159 @@ vec4 shade(Varyings i, float rim)
 }
 #endif
 `,
+  residual: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform vec3 u_sums_shape;
+uniform float u_planes_rows;
+uniform float u_mask_rows;
+uniform vec3 u_fields;
+uniform vec3 u_plus;
+uniform vec3 u_times;
+uniform sampler2D u_sums;
+uniform sampler2D u_planes;
+uniform sampler2D u_mask;
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec3 sumsOf(vec2 cell, float slice)
+{
+    return vrfTexel(u_sums, texelOf(vec3(cell, slice), u_sums_shape)).xyz;
+}
+
+vec3 sumsAt(vec3 cell)
+{
+    vec2 place = ((cell.xy + vec2(0.5)) * (u_sums_shape.xy / u_shape.xy)) - vec2(0.5);
+    vec2 low = floor(place);
+    vec2 share = place - low;
+    vec3 below = mix(sumsOf(low, cell.z), sumsOf(low + vec2(1.0, 0.0), cell.z), vec3(share.x));
+    return mix(below, mix(sumsOf(low + vec2(0.0, 1.0), cell.z), sumsOf(low + vec2(1.0), cell.z), vec3(share.x)), vec3(share.y));
+}
+
+float numberOf(vec3 cell, vec3 shape)
+{
+    return cell.x + (shape.x * (cell.y + (shape.y * cell.z)));
+}
+
+float planeAt(vec3 cell, float field)
+{
+    float index = numberOf(cell + vec3(0.0, 0.0, field * u_shape.z), u_shape);
+    return step(0.0, field) * vrfItem(u_planes, u_planes_rows, index).x;
+}
+
+vec3 cellAt(vec2 uv)
+{
+    vec2 tile = floor(uv * u_tiles);
+    return vec3(floor(((uv * u_tiles) - tile) * u_shape.xy), tile.x + (tile.y * u_tiles.x));
+}
+
+vec3 nearestHalves(vec3 values)
+{
+    vec3 grain = exp2(floor(log2(max(abs(values), vec3(6.1036e-05)))) - vec3(10.0));
+    return floor((values / grain) + vec3(0.5)) * grain;
+}
+
+vec4 compute(vec2 uv)
+{
+    vec3 cell = cellAt(uv);
+    float fluid = (cell.z < u_shape.z) ? step(0.5, vrfItem(u_mask, u_mask_rows, numberOf(cell, u_shape)).x) : 0.0;
+    vec3 planes = vec3(planeAt(cell, u_fields.x), planeAt(cell, u_fields.y), planeAt(cell, u_fields.z));
+    return vec4(nearestHalves(u_plus + (u_times * (sumsAt(cell) + planes))), 1.0) * fluid;
+}
+`,
+  ribbons: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform vec3 u_offset;
+uniform vec3 u_scale;
+uniform vec3 u_size;
+uniform float u_states_rows;
+uniform float u_count;
+uniform float u_life;
+uniform float u_trail;
+uniform float u_smoke;
+uniform float u_points_rows;
+uniform float u_width;
+uniform sampler2D u_states;
+uniform sampler2D u_points;
+uniform sampler2D u_field;
+
+vec4 pointOf(float tracer, float back)
+{
+    return vrfItem(u_points, u_points_rows, (16.0 * tracer) + clamp(back, 0.0, 15.0));
+}
+
+vec3 inWorld(vec4 at)
+{
+    return toWorld(vec4(inGrid(at.xyz), 1.0));
+}
+
+vec4 stateOf(float tracer)
+{
+    return vrfItem(u_states, u_states_rows, tracer);
+}
+
+float presenceAt(float age)
+{
+    return step(0.0, age) * clamp(8.0 * min(age + u_smoke, 1.0 - age), 0.0, 1.0);
+}
+
+Varyings place(float index, vec2 corner)
+{
+    vec2 which = vrfDivide(index, 15.0);
+    float back = which.y + corner.x;
+    vec4 here = pointOf(which.x, back);
+    vec3 world = inWorld(here);
+    float away = length(toEye(world));
+    vec3 facing = toEye(world) / vec3(away);
+    vec3 along = inWorld(pointOf(which.x, back + 1.0)) - inWorld(pointOf(which.x, back - 1.0));
+    float left = 1.0 - (back / 15.0);
+    float size = u_width * worldScale();
+    float wanted = size * (0.25 + (0.35 * left));
+    float radius = max(wanted, (0.9 * away) / focal());
+    float presence = presenceAt(stateOf(which.x).w);
+    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
+    o.color = u_color;
+    if (u_stops > 0.0)
+    {
+        o.color = colored(here.w) * vec4(1.0, 1.0, 1.0, u_color.w);
+    }
+    o.color.w *= (((((presence * step(0.0, here.w)) * left) * min(back, 1.0)) * wanted) / radius);
+    o.color.w *= smoothstep(10.0, 40.0, away / max(size, 1e-09));
+    vec3 side = normalize(cross(facing, flattened(along, facing)));
+    o.position = toClipIf(presence > 0.0, (world + (facing * size)) + (side * (corner.y * radius)));
+    o.shape = corner.yyyy;
+    return o;
+}
+
+#ifdef FRAGMENT
+vec4 shade(Varyings i)
+{
+    return vec4(i.color.xyz, clamp((1.5 * i.color.w) * (1.0 - (i.shape.x * i.shape.x)), 0.0, 1.0));
+}
+#endif
+`,
+  scan: `
+uniform float u_runs_rows;
+uniform float u_stride;
+uniform sampler2D u_runs;
+
+vec4 compute(vec2 uv)
+{
+    float run = vrfIndex(uv, u_runs_rows);
+    vec4 total = vrfTexel(u_runs, uv);
+    for (float back = u_stride; back <= min(run, 15.0 * u_stride); back += u_stride)
+    {
+        total.w += vrfItem(u_runs, u_runs_rows, run - back).w;
+    }
+    return total;
+}
+`,
   sky: `
 uniform vec4 u_zenith;
 uniform vec4 u_horizon;
@@ -478,6 +989,20 @@ vec3 toEyeInScene(vec3 position)
     return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
 }
 
+Varyings place(vec3 corner)
+{
+    vec3 position = u_head + (corner * 150.0);
+    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
+    o.position = toClip(toWorld(vec4(position, 1.0)));
+    o.toEye = toEyeInScene(position);
+    return o;
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
 vec4 scrambled(vec4 x, vec4 y)
 {
     vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
@@ -495,45 +1020,12 @@ vec3 bumps(vec2 at)
     return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
 }
 
-vec3 skylight(float up)
-{
-    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
-    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
-}
-
-vec3 lamplight(vec3 position)
-{
-    vec3 away = position - u_lamp.xyz;
-    float squared = dot(away, away) + 1e-04;
-    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
-    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
-}
-
-vec2 overhead(vec3 direction)
-{
-    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
-}
-
 vec3 skyColor(vec3 direction, float billow)
 {
     float height = clamp(direction.y, 0.0, 1.0);
     vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
     float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
     return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
-}
-
-vec3 litInAir(vec3 color, vec3 position)
-{
-    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
-}
-
-Varyings place(vec3 corner)
-{
-    vec3 position = u_head + (corner * 150.0);
-    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
-    o.position = toClip(toWorld(vec4(position, 1.0)));
-    o.toEye = toEyeInScene(position);
-    return o;
 }
 
 #ifdef FRAGMENT
@@ -641,64 +1133,6 @@ uniform float u_time;
 uniform float u_life;
 uniform sampler2D u_drops;
 
-vec3 toEyeInScene(vec3 position)
-{
-    vec3 span = toEye(toWorld(vec4(position, 1.0)));
-    vec3 x = toWorld(vec4(1.0, 0.0, 0.0, 0.0));
-    vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
-    vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
-    return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
-}
-
-vec4 scrambled(vec4 x, vec4 y)
-{
-    vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
-    vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
-    return fract(((a * 0.173) * b) * (a + b));
-}
-
-vec3 bumps(vec2 at)
-{
-    vec2 cell = floor(at);
-    vec2 f = at - cell;
-    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
-    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
-    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
-    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
-}
-
-vec3 skylight(float up)
-{
-    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
-    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
-}
-
-vec3 lamplight(vec3 position)
-{
-    vec3 away = position - u_lamp.xyz;
-    float squared = dot(away, away) + 1e-04;
-    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
-    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
-}
-
-vec2 overhead(vec3 direction)
-{
-    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
-}
-
-vec3 skyColor(vec3 direction, float billow)
-{
-    float height = clamp(direction.y, 0.0, 1.0);
-    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
-    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
-    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
-}
-
-vec3 litInAir(vec3 color, vec3 position)
-{
-    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
-}
-
 vec3 flown(vec3 start, vec3 velocity, float age, vec4 air)
 {
     return dropAt(start, velocity, age, u_gravity, air.w, air.xyz);
@@ -718,6 +1152,25 @@ Varyings puff(vec3 middle, float width, vec4 color, vec2 corner, vec2 random)
     o.color = vec4(color.xyz, alpha);
     o.shape = vec4(at, vec2(-20.0) - (random * 50.0));
     return o;
+}
+
+vec3 skylight(float up)
+{
+    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
+    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
+}
+
+vec3 lamplight(vec3 position)
+{
+    vec3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-04;
+    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
+    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
+}
+
+vec3 litInAir(vec3 color, vec3 position)
+{
+    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
 }
 
 Varyings placeDrop(vec3 start, float age, vec4 axis, vec4 cone, vec4 air, vec4 color, vec2 corner)
@@ -767,6 +1220,23 @@ Varyings place(float index, vec2 corner)
     return placeDrop(start.xyz, age, axis, ofLaunch(middle, 0.0), ofLaunch(middle, 1.0), ofLaunch(middle, 2.0), corner);
 }
 
+vec4 scrambled(vec4 x, vec4 y)
+{
+    vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
+    vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
+    return fract(((a * 0.173) * b) * (a + b));
+}
+
+vec3 bumps(vec2 at)
+{
+    vec2 cell = floor(at);
+    vec2 f = at - cell;
+    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
+    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
+    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
+    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
+}
+
 #ifdef FRAGMENT
 vec4 shade(Varyings i)
 {
@@ -779,6 +1249,150 @@ vec4 shade(Varyings i)
     return color;
 }
 #endif
+`,
+  streaks: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform vec3 u_offset;
+uniform vec3 u_scale;
+uniform vec3 u_size;
+uniform float u_states_rows;
+uniform float u_count;
+uniform float u_life;
+uniform float u_trail;
+uniform float u_smoke;
+uniform float u_width;
+uniform sampler2D u_field;
+uniform sampler2D u_states;
+
+vec4 stateOf(float tracer)
+{
+    return vrfItem(u_states, u_states_rows, tracer);
+}
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec4 filtered(sampler2D field, vec3 at, vec3 shape)
+{
+    vec3 place = (at * shape) - vec3(0.5);
+    float slice = floor(place.z);
+    vec4 texel = vrfTexel(field, texelOf(vec3(place.xy, slice), shape));
+    if (shape.z > 1.0)
+    {
+        texel = mix(texel, vrfTexel(field, texelOf(vec3(place.xy, slice + 1.0), shape)), vec4(place.z - slice));
+    }
+    return texel;
+}
+
+vec4 inFluid(vec4 texel, vec3 offset, vec3 scale)
+{
+    return vec4(offset + ((scale * texel.xyz) / vec3(max(texel.w, 0.001))), texel.w);
+}
+
+vec4 flowAt(vec3 at)
+{
+    return inFluid(filtered(u_field, at, u_shape), u_offset, u_scale);
+}
+
+float presenceAt(float age)
+{
+    return step(0.0, age) * clamp(8.0 * min(age + u_smoke, 1.0 - age), 0.0, 1.0);
+}
+
+vec3 carried(vec3 at, float dt)
+{
+    vec3 reach = (vec3(1.0, 1.0, step(1.5, u_shape.z)) * dt) / u_size;
+    return at + (reach * flowAt(at + ((reach * 0.5) * flowAt(at).xyz)).xyz);
+}
+
+Varyings place(float index, vec2 corner)
+{
+    vec4 state = stateOf(index);
+    vec4 color = u_color;
+    if (u_stops > 0.0)
+    {
+        color = colored(length(flowAt(state.xyz).xyz)) * vec4(1.0, 1.0, 1.0, u_color.w);
+    }
+    color.w *= presenceAt(state.w);
+    float growth = u_smoke * state.w;
+    float seconds = (0.03 * u_life) * (1.0 - (0.8 * u_smoke));
+    growth *= 2.0;
+    color.w /= (1.0 + (u_smoke * (1.5 + (5.0 * max(state.w, 0.0)))));
+    float width = (step(0.0, state.w) * u_width) * (1.0 + growth);
+    return streak(inGrid(clamp(carried(state.xyz, -seconds), vec3(0.0), vec3(1.0))), inGrid(state.xyz), width, color, corner);
+}
+
+#ifdef FRAGMENT
+vec4 shade(Varyings i)
+{
+    return shadeStreak(i, 1.0 - u_smoke, 0.5 + (0.5 * u_smoke));
+}
+#endif
+`,
+  sum: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform float u_local_rows;
+uniform float u_weights_rows;
+uniform float u_bricks_rows;
+uniform float u_mask_rows;
+uniform vec3 u_sides;
+uniform float u_values;
+uniform vec3 u_fields;
+uniform float u_last;
+uniform sampler2D u_mask;
+uniform sampler2D u_bricks;
+uniform sampler2D u_weights;
+uniform sampler2D u_local;
+
+vec3 cellAt(vec2 uv)
+{
+    vec2 tile = floor(uv * u_tiles);
+    return vec3(floor(((uv * u_tiles) - tile) * u_shape.xy), tile.x + (tile.y * u_tiles.x));
+}
+
+float numberOf(vec3 cell, vec3 shape)
+{
+    return cell.x + (shape.x * (cell.y + (shape.y * cell.z)));
+}
+
+vec3 nearestHalves(vec3 values)
+{
+    vec3 grain = exp2(floor(log2(max(abs(values), vec3(6.1036e-05)))) - vec3(10.0));
+    return floor((values / grain) + vec3(0.5)) * grain;
+}
+
+vec4 compute(vec2 uv)
+{
+    vec3 cell = cellAt(uv);
+    float fluid = (cell.z < u_shape.z) ? step(0.5, vrfItem(u_mask, u_mask_rows, numberOf(cell, u_shape)).x) : 0.0;
+    vec3 brick = floor((cell + vec3(0.5)) / u_sides);
+    vec2 groups = vrfItem(u_bricks, u_bricks_rows, numberOf(brick, ceil((u_shape - vec3(0.5)) / u_sides))).xy * fluid;
+    vec3 within = vec3(numberOf(cell - (brick * u_sides), u_sides)) + (((u_fields * u_sides.x) * u_sides.y) * u_sides.z);
+    vec3 total = vec3(0.0);
+    for (float group = groups.x; group < (groups.x + groups.y); group += 1.0)
+    {
+        vec4 weights = vrfItem(u_weights, u_weights_rows, group);
+        vec3 items = vec3(group * u_values) + within;
+        total.x += dot(weights, vrfItem(u_local, u_local_rows, items.x));
+        if (u_fields.y >= 0.0)
+        {
+            total.y += dot(weights, vrfItem(u_local, u_local_rows, items.y));
+        }
+        if (u_fields.z >= 0.0)
+        {
+            total.z += dot(weights, vrfItem(u_local, u_local_rows, items.z));
+        }
+    }
+    vec3 _1162 = nearestHalves(total);
+    bvec3 _1164 = bvec3(u_last > 0.5);
+    return vec4(vec3(_1164.x ? _1162.x : total.x, _1164.y ? _1162.y : total.y, _1164.z ? _1162.z : total.z), fluid);
+}
 `,
   surface: `
 uniform vec4 u_zenith;
@@ -804,6 +1418,14 @@ struct Top
     float sparkle;
 };
 
+vec3 turned(vec3 v)
+{
+    vec2 c = cos(u_turn);
+    vec2 s = sin(u_turn);
+    float level = (c.y * v.x) - (s.y * v.y);
+    return vec3((c.x * level) + (s.x * v.z), (s.y * v.x) + (c.y * v.y), (c.x * v.z) - (s.x * level));
+}
+
 vec3 toEyeInScene(vec3 position)
 {
     vec3 span = toEye(toWorld(vec4(position, 1.0)));
@@ -811,6 +1433,17 @@ vec3 toEyeInScene(vec3 position)
     vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
     vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
     return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
+}
+
+Varyings place(vec3 vertex, vec3 normal, float value)
+{
+    vec3 position = u_mount.xyz + turned(vertex * vec3(u_mount.w, 1.0, 1.0));
+    Varyings o;
+    o.position = toClip(toWorld(vec4(position, 1.0)));
+    o.color = vec4(position, 1.0);
+    o.shape = vec4(turned(normal * vec3(1.0, u_mount.w, u_mount.w)), value);
+    o.toEye = toEyeInScene(position);
+    return o;
 }
 
 vec4 scrambled(vec4 x, vec4 y)
@@ -828,57 +1461,6 @@ vec3 bumps(vec2 at)
     vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
     vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
     return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
-}
-
-vec3 skylight(float up)
-{
-    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
-    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
-}
-
-vec3 lamplight(vec3 position)
-{
-    vec3 away = position - u_lamp.xyz;
-    float squared = dot(away, away) + 1e-04;
-    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
-    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
-}
-
-vec2 overhead(vec3 direction)
-{
-    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
-}
-
-vec3 skyColor(vec3 direction, float billow)
-{
-    float height = clamp(direction.y, 0.0, 1.0);
-    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
-    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
-    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
-}
-
-vec3 litInAir(vec3 color, vec3 position)
-{
-    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
-}
-
-vec3 turned(vec3 v)
-{
-    vec2 c = cos(u_turn);
-    vec2 s = sin(u_turn);
-    float level = (c.y * v.x) - (s.y * v.y);
-    return vec3((c.x * level) + (s.x * v.z), (s.y * v.x) + (c.y * v.y), (c.x * v.z) - (s.x * level));
-}
-
-Varyings place(vec3 vertex, vec3 normal, float value)
-{
-    vec3 position = u_mount.xyz + turned(vertex * vec3(u_mount.w, 1.0, 1.0));
-    Varyings o;
-    o.position = toClip(toWorld(vec4(position, 1.0)));
-    o.color = vec4(position, 1.0);
-    o.shape = vec4(turned(normal * vec3(1.0, u_mount.w, u_mount.w)), value);
-    o.toEye = toEyeInScene(position);
-    return o;
 }
 
 vec3 detail(vec3 at, float often)
@@ -959,6 +1541,33 @@ float glintOf(Top top, vec3 normal, vec3 view, vec3 towards)
     return ((pow(facing, sharpness) * top.gloss) * (0.1 + (0.003 * sharpness))) + (((1.6 * top.sparkle) * facing) * facing);
 }
 
+vec3 lamplight(vec3 position)
+{
+    vec3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-04;
+    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
+    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
+}
+
+vec3 skylight(float up)
+{
+    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
+    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
+vec3 skyColor(vec3 direction, float billow)
+{
+    float height = clamp(direction.y, 0.0, 1.0);
+    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
+    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
+    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
+}
+
 vec3 lit(Top top, vec3 position, vec3 smooth_normal, vec3 view)
 {
     vec3 tilt = vec3(top.slope.x, 0.0, top.slope.y);
@@ -988,9 +1597,9 @@ vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
     float joint = jointAt(more.zw, fwidth(more.zw) * 0.7, at);
     vec3 view = normalize(i.toEye);
     vec3 normal = normalize(i.shape.xyz);
-    vec3 _2523 = -normal;
-    bvec3 _2525 = bvec3(dot(normal, view) < 0.0);
-    normal = vec3(_2525.x ? _2523.x : normal.x, _2525.y ? _2523.y : normal.y, _2525.z ? _2523.z : normal.z);
+    vec3 _2581 = -normal;
+    bvec3 _2583 = bvec3(dot(normal, view) < 0.0);
+    normal = vec3(_2583.x ? _2581.x : normal.x, _2583.y ? _2581.y : normal.y, _2583.z ? _2581.z : normal.z);
     vec3 broad = detail(at, 1.4);
     float stains = 0.08 * broad.x;
     if (u_finish.z > 0.0)
@@ -1020,6 +1629,61 @@ vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
 }
 #endif
 `,
+  swirl: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform vec3 u_offset;
+uniform vec3 u_scale;
+uniform vec3 u_size;
+uniform float u_level;
+uniform vec3 u_axis;
+uniform sampler2D u_field;
+
+vec3 cellAt(vec2 uv)
+{
+    vec2 tile = floor(uv * u_tiles);
+    return vec3(floor(((uv * u_tiles) - tile) * u_shape.xy), tile.x + (tile.y * u_tiles.x));
+}
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec3 withWalls(vec4 texel, vec3 offset, vec3 scale)
+{
+    return (offset * texel.w) + (scale * texel.xyz);
+}
+
+vec4 slopeAt(vec3 cell, vec3 axis)
+{
+    vec3 low = max(cell - axis, vec3(0.0));
+    vec3 high = min(cell + axis, u_shape - vec3(1.0));
+    vec4 before = vrfTexel(u_field, texelOf(low, u_shape));
+    vec4 after = vrfTexel(u_field, texelOf(high, u_shape));
+    float span = max(dot(high - low, axis), 1.0) * dot(u_size / u_shape, axis);
+    return vec4(withWalls(after - before, u_offset, u_scale) / vec3(span), step(1.5, before.w + after.w));
+}
+
+vec3 curlOf(vec3 alongX, vec3 alongY, vec3 alongZ)
+{
+    return vec3(alongY.z - alongZ.y, alongZ.x - alongX.z, alongX.y - alongY.x);
+}
+
+vec4 compute(vec2 uv)
+{
+    vec3 cell = cellAt(uv);
+    vec4 x = slopeAt(cell, vec3(1.0, 0.0, 0.0)) / vec4(u_level);
+    vec4 y = slopeAt(cell, vec3(0.0, 1.0, 0.0)) / vec4(u_level);
+    vec4 z = slopeAt(cell, vec3(0.0, 0.0, 1.0)) / vec4(u_level);
+    float q = ((((-0.5) * (((x.x * x.x) + (y.y * y.y)) + (z.z * z.z))) - (y.x * x.y)) - (z.x * x.z)) - (z.y * y.z);
+    float clear = ((sign(x.w) * sign(y.w)) * sign(z.w)) * step(0.5, vrfTexel(u_field, uv).w);
+    vec2 values = vec2((clear * 2.0) * sqrt(max(q, 0.0)), dot(curlOf(x.xyz, y.xyz, z.xyz), u_axis));
+    return vec4(clamp(values, vec2(-60000.0), vec2(60000.0)), 0.0, 0.0);
+}
+`,
   trace: `
 uniform vec4 u_units;
 uniform vec2 u_metres;
@@ -1039,8 +1703,8 @@ vec4 compute(vec2 uv)
     vec4 state = vrfTexel(u_states, uv);
     vec2 seed = vrfTexel(u_seeds, uv).xy;
     vec3 random = fract((vec3(127.0, 59.0, 181.0) * seed.x) + (vec3(71.0, 149.0, 103.0) * seed.y));
-    int _887 = int(u_steps) - 1;
-    for (int left = _887; left >= 0; left--)
+    int _953 = int(u_steps) - 1;
+    for (int left = _953; left >= 0; left--)
     {
         random = fract(random + u_shift);
         vec2 start = random.xy;
@@ -1078,5 +1742,198 @@ vec4 shade(Varyings i)
     return shadeStreak(i, 1.0 - u_smoke, 0.5 + (0.5 * u_smoke));
 }
 #endif
+`,
+  trail: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform vec3 u_offset;
+uniform vec3 u_scale;
+uniform vec3 u_size;
+uniform float u_states_rows;
+uniform float u_count;
+uniform float u_life;
+uniform float u_trail;
+uniform float u_smoke;
+uniform float u_rows;
+uniform sampler2D u_field;
+uniform sampler2D u_states;
+
+vec4 stateOf(float tracer)
+{
+    return vrfItem(u_states, u_states_rows, tracer);
+}
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec4 filtered(sampler2D field, vec3 at, vec3 shape)
+{
+    vec3 place = (at * shape) - vec3(0.5);
+    float slice = floor(place.z);
+    vec4 texel = vrfTexel(field, texelOf(vec3(place.xy, slice), shape));
+    if (shape.z > 1.0)
+    {
+        texel = mix(texel, vrfTexel(field, texelOf(vec3(place.xy, slice + 1.0), shape)), vec4(place.z - slice));
+    }
+    return texel;
+}
+
+vec4 inFluid(vec4 texel, vec3 offset, vec3 scale)
+{
+    return vec4(offset + ((scale * texel.xyz) / vec3(max(texel.w, 0.001))), texel.w);
+}
+
+vec4 flowAt(vec3 at)
+{
+    return inFluid(filtered(u_field, at, u_shape), u_offset, u_scale);
+}
+
+vec3 carried(vec3 at, float dt)
+{
+    vec3 reach = (vec3(1.0, 1.0, step(1.5, u_shape.z)) * dt) / u_size;
+    return at + (reach * flowAt(at + ((reach * 0.5) * flowAt(at).xyz)).xyz);
+}
+
+vec4 compute(vec2 uv)
+{
+    vec2 which = vrfDivide(vrfIndex(uv, u_rows), 16.0);
+    vec4 state = stateOf(which.x);
+    float steps = ((which.x < u_count) && (state.w >= 0.0)) ? which.y : 0.0;
+    float dt = ((u_smoke > 0.5) ? min(u_trail, state.w * u_life) : u_trail) / 15.0;
+    vec3 at = state.xyz;
+    for (float done = 0.0; done < steps; done += 1.0)
+    {
+        at = clamp(carried(at, -dt), vec3(0.0), vec3(1.0));
+    }
+    vec4 flow = flowAt(at);
+    return vec4(at, (flow.w < 0.5) ? (-1.0) : length(flow.xyz));
+}
+`,
+  vortices: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform float u_facets_rows;
+uniform float u_level;
+uniform sampler2D u_swirl;
+uniform sampler2D u_facets;
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec2 swirlOf(vec3 cell, float x, float y, float z)
+{
+    return vrfTexel(u_swirl, texelOf(cell + vec3(x, y, z), u_shape)).xy - vec2(1.0, 0.0);
+}
+
+vec4 crossings(vec4 from, vec4 to)
+{
+    vec4 crossed = abs(step(vec4(0.0), from) - step(vec4(0.0), to));
+    vec4 along = abs(from) / max(abs(from - to), vec4(1e-09));
+    return vec4(dot(crossed, along), crossed.y + crossed.w, crossed.z + crossed.w, dot(crossed, vec4(1.0)));
+}
+
+float blended(vec4 values, vec2 share)
+{
+    vec2 sides = mix(values.xz, values.yw, vec2(share.x));
+    return mix(sides.x, sides.y, share.y);
+}
+
+vec3 slopeInWorld(vec3 rise)
+{
+    vec3 steep = (rise * u_shape) / vec3(dot(u_across, u_across), dot(u_up, u_up), dot(u_deep, u_deep));
+    return toWorld(vec4(((u_across * steep.x) + (u_up * steep.y)) + (u_deep * steep.z), 0.0));
+}
+
+Varyings place(float index, vec2 corner)
+{
+    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
+    o.position = toClipIf(false, o.toEye);
+    vec4 facet = vrfItem(u_facets, u_facets_rows, index);
+    if (facet.w < 0.5)
+    {
+        return o;
+    }
+    vec3 back = vec3(0.0, corner.x, 0.5 + (0.5 * corner.y));
+    bvec3 _1506 = bvec3(facet.w < 2.5);
+    vec3 _1507 = vec3(_1506.x ? back.zxy.x : back.yzx.x, _1506.y ? back.zxy.y : back.yzx.y, _1506.z ? back.zxy.z : back.yzx.z);
+    bvec3 _1508 = bvec3(facet.w < 1.5);
+    vec3 cell = facet.xyz - vec3(_1508.x ? back.x : _1507.x, _1508.y ? back.y : _1507.y, _1508.z ? back.z : _1507.z);
+    vec4 near = vec4(swirlOf(cell, 0.0, 0.0, 0.0), swirlOf(cell, 1.0, 0.0, 0.0));
+    vec4 nearUp = vec4(swirlOf(cell, 0.0, 1.0, 0.0), swirlOf(cell, 1.0, 1.0, 0.0));
+    vec4 far = vec4(swirlOf(cell, 0.0, 0.0, 1.0), swirlOf(cell, 1.0, 0.0, 1.0));
+    vec4 farUp = vec4(swirlOf(cell, 0.0, 1.0, 1.0), swirlOf(cell, 1.0, 1.0, 1.0));
+    vec4 x0 = vec4(near.x, nearUp.x, far.x, farUp.x);
+    vec4 x1 = vec4(near.z, nearUp.z, far.z, farUp.z);
+    vec4 y0 = vec4(near.xz, far.xz);
+    vec4 y1 = vec4(nearUp.xz, farUp.xz);
+    vec4 z0 = vec4(near.xz, nearUp.xz);
+    vec4 z1 = vec4(far.xz, farUp.xz);
+    vec4 total = (crossings(x0, x1) + crossings(y0, y1).yxzw) + crossings(z0, z1).yzxw;
+    vec3 share = total.xyz / vec3(max(total.w, 1.0));
+    vec3 fall = vec3(blended(x0 - x1, share.yz), blended(y0 - y1, share.xz), blended(z0 - z1, share.xy));
+    float spin = blended(mix(vec4(near.yw, nearUp.yw), vec4(far.yw, farUp.yw), vec4(share.z)), share.xy);
+    vec3 world = toWorld(vec4(inGrid(((cell + share) + vec3(0.5)) / u_shape), 1.0));
+    o.position = toClip(world);
+    o.color = u_color;
+    if (u_stops > 0.0)
+    {
+        vec3 _1712 = colored(spin * u_level).xyz;
+        o.color.x = _1712.x;
+        o.color.y = _1712.y;
+        o.color.z = _1712.z;
+    }
+    vec3 _1725 = rightHanded(normalize(slopeInWorld(fall) + vec3(1e-12)));
+    o.shape.x = _1725.x;
+    o.shape.y = _1725.y;
+    o.shape.z = _1725.z;
+    o.toEye = rightHanded(toEye(world));
+    return o;
+}
+
+#ifdef FRAGMENT
+vec4 shade(Varyings i)
+{
+    vec3 normal = normalize(i.shape.xyz);
+    vec3 facing = normalize(i.toEye);
+    float rim = 1.0 - abs(dot(normal, facing));
+    vec3 color = vrfLight(i.color.xyz, normal, facing) + (i.color.xyz * ((0.25 * rim) * rim));
+    return vec4(clamp(color, vec3(0.0), vec3(1.0)), mix(i.color.w, 1.0, ((0.8 * rim) * rim) * sign(i.color.w)));
+}
+#endif
+`,
+  weigh: `
+uniform float u_mix_rows;
+uniform float u_quads;
+uniform float u_groups;
+uniform float u_rows;
+uniform sampler2D u_mix;
+uniform sampler2D u_coefficients;
+
+vec4 mixOf(float mode, float group)
+{
+    return vrfItem(u_mix, u_mix_rows, (mode * u_groups) + group);
+}
+
+vec4 compute(vec2 uv)
+{
+    float group = vrfIndex(uv, u_rows);
+    float quads = (group < u_groups) ? u_quads : 0.0;
+    vec4 total = vec4(0.0);
+    for (float quad = 0.0; quad < quads; quad += 1.0)
+    {
+        vec4 four = vrfTexel(u_coefficients, vec2((quad + 0.5) / u_quads, 0.5));
+        float mode = 4.0 * quad;
+        total += ((((mixOf(mode, group) * four.x) + (mixOf(mode + 1.0, group) * four.y)) + (mixOf(mode + 2.0, group) * four.z)) + (mixOf(mode + 3.0, group) * four.w));
+    }
+    return total;
+}
 `,
 };

@@ -30,6 +30,7 @@ uniform float2 u_metres;
 uniform float3 u_corner;
 uniform float3 u_across;
 uniform float3 u_up;
+uniform float3 u_deep; // 0 for a plane
 
 uniform VRF_TEXTURE u_colormap;
 uniform float u_stops; // 0 with no values to show
@@ -53,6 +54,11 @@ float4 toClipIf(bool seen, float3 world)
 float3 onGrid(float2 uv)
 {
     return u_corner + uv.x * u_across + uv.y * u_up;
+}
+
+float3 inGrid(float3 at)
+{
+    return onGrid(at.xy) + at.z * u_deep;
 }
 
 // vrfDrop, in the air of the grid.

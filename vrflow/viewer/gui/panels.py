@@ -10,11 +10,11 @@ from slimgui import imgui
 from vrflow.protocol.layers import Corner, Layer, Plot, Scale, Text
 from vrflow.protocol.updates import Curves, Words
 from vrflow.viewer.drawing import SceneState
+from vrflow.viewer.flow.slices import SliceDrawing, ViewTextures
 from vrflow.viewer.gui import charts
 from vrflow.viewer.gui.context import BEHIND, Gui
 from vrflow.viewer.gui.text import RIGHT
 from vrflow.viewer.gui.theme import BOLD, CARD, CLEAR, DIM, GAP, LABEL, PADDING, SOFT, packed
-from vrflow.viewer.slices import SliceDrawing, ViewTextures
 from vrflow.viewer.space import Rect
 from vrflow.viewer.stage import Stage
 
@@ -127,7 +127,7 @@ class Panels:
             return card(width, partial(self._text.wrapped, "\n".join(lines), SOFT))
         if isinstance(layer, Plot) and isinstance(data, Curves) and data.curves:
             return card(width, partial(charts.plot, self._text, layer, data))
-        if isinstance(drawing, SliceDrawing) and drawing.shown and drawing.shown[0].pair:
+        if isinstance(drawing, SliceDrawing) and drawing.shown and drawing.shown[0].field:
             return card(width, partial(self._slice, drawing, drawing.shown[0], 0.75 * width, layer.label))
         return None
 
@@ -146,8 +146,8 @@ class Panels:
                 imgui.dummy((0, BOLD.height))
             (x, y), room = imgui.get_item_rect_min(), width - self._text.width(title, BOLD) - 8
             self._text.put(x + width, y + BOLD.height / 2, caption, DIM, LABEL, align=RIGHT, room=room)
-        height = max(round(min(width / shown.aspect, tallest)), 1)
-        across = min(height * shown.aspect, width)
+        height = max(round(min(width / drawing.cut.aspect, tallest)), 1)
+        across = min(height * drawing.cut.aspect, width)
         imgui.set_cursor_pos_x(PADDING + (width - across) / 2)
         self._gui.image(across, height, partial(drawing.fill_viewport, shown))
         if scale.label:

@@ -11,13 +11,13 @@ from vrflow.protocol.layers import Choice, Control, Number, Pointer, Slider, Tab
 from vrflow.protocol.requests import Rejected
 from vrflow.protocol.updates import Rows
 from vrflow.viewer.drawing import SceneState
+from vrflow.viewer.flow.slices import SliceDrawing
 from vrflow.viewer.gpu import rgba
 from vrflow.viewer.gui import theme
 from vrflow.viewer.gui.context import Gui, hidden_label
 from vrflow.viewer.gui.notices import Notices
 from vrflow.viewer.gui.text import RIGHT
 from vrflow.viewer.gui.theme import ACCENT, BOLD, DIM, FRAME_HEIGHT, GAP, KNOB, RULE, SMALL, packed
-from vrflow.viewer.slices import SliceDrawing
 from vrflow.viewer.space import Rect
 
 WIDTH = 236

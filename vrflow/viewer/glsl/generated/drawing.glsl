@@ -7,6 +7,7 @@ uniform vec2 u_metres;
 uniform vec3 u_corner;
 uniform vec3 u_across;
 uniform vec3 u_up;
+uniform vec3 u_deep;
 uniform float u_stops;
 uniform vec2 u_range;
 uniform vec4 u_color;
@@ -70,6 +71,11 @@ vec4 toClipIf(bool seen, vec3 world)
 vec3 onGrid(vec2 uv)
 {
     return (u_corner + (u_across * uv.x)) + (u_up * uv.y);
+}
+
+vec3 inGrid(vec3 at)
+{
+    return onGrid(at.xy) + (u_deep * at.z);
 }
 
 vec3 dropAt(vec3 start, vec3 velocity, float age, vec3 gravity, float drag, vec3 wind)

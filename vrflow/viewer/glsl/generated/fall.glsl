@@ -12,30 +12,11 @@ uniform vec2 u_amounts;
 uniform vec3 u_wind;
 uniform vec3 u_drift;
 
-vec3 toEyeInScene(vec3 position)
-{
-    vec3 span = toEye(toWorld(vec4(position, 1.0)));
-    vec3 x = toWorld(vec4(1.0, 0.0, 0.0, 0.0));
-    vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
-    vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
-    return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
-}
-
 vec4 scrambled(vec4 x, vec4 y)
 {
     vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
     vec4 b = vec4(11.0) + (fract(y * 0.1709) * 37.0);
     return fract(((a * 0.173) * b) * (a + b));
-}
-
-vec3 bumps(vec2 at)
-{
-    vec2 cell = floor(at);
-    vec2 f = at - cell;
-    vec4 h = scrambled(vec4(cell.x) + vec4(0.0, 1.0, 0.0, 1.0), vec4(cell.y) + vec4(0.0, 0.0, 1.0, 1.0));
-    vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
-    vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
-    return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
 }
 
 vec3 skylight(float up)
@@ -50,19 +31,6 @@ vec3 lamplight(vec3 position)
     float squared = dot(away, away) + 1e-04;
     float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
     return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
-}
-
-vec2 overhead(vec3 direction)
-{
-    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
-}
-
-vec3 skyColor(vec3 direction, float billow)
-{
-    float height = clamp(direction.y, 0.0, 1.0);
-    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
-    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
-    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
 }
 
 vec3 litInAir(vec3 color, vec3 position)

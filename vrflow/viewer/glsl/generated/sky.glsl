@@ -18,6 +18,20 @@ vec3 toEyeInScene(vec3 position)
     return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
 }
 
+Varyings place(vec3 corner)
+{
+    vec3 position = u_head + (corner * 150.0);
+    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
+    o.position = toClip(toWorld(vec4(position, 1.0)));
+    o.toEye = toEyeInScene(position);
+    return o;
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
 vec4 scrambled(vec4 x, vec4 y)
 {
     vec4 a = vec4(7.0) + (fract(x * 0.1307) * 41.0);
@@ -35,45 +49,12 @@ vec3 bumps(vec2 at)
     return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
 }
 
-vec3 skylight(float up)
-{
-    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
-    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
-}
-
-vec3 lamplight(vec3 position)
-{
-    vec3 away = position - u_lamp.xyz;
-    float squared = dot(away, away) + 1e-04;
-    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
-    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
-}
-
-vec2 overhead(vec3 direction)
-{
-    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
-}
-
 vec3 skyColor(vec3 direction, float billow)
 {
     float height = clamp(direction.y, 0.0, 1.0);
     vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
     float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
     return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
-}
-
-vec3 litInAir(vec3 color, vec3 position)
-{
-    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
-}
-
-Varyings place(vec3 corner)
-{
-    vec3 position = u_head + (corner * 150.0);
-    Varyings o = Varyings(vec4(0.0), vec4(0.0), vec4(0.0), vec3(0.0));
-    o.position = toClip(toWorld(vec4(position, 1.0)));
-    o.toEye = toEyeInScene(position);
-    return o;
 }
 
 #ifdef FRAGMENT

@@ -22,6 +22,14 @@ struct Top
     float sparkle;
 };
 
+vec3 turned(vec3 v)
+{
+    vec2 c = cos(u_turn);
+    vec2 s = sin(u_turn);
+    float level = (c.y * v.x) - (s.y * v.y);
+    return vec3((c.x * level) + (s.x * v.z), (s.y * v.x) + (c.y * v.y), (c.x * v.z) - (s.x * level));
+}
+
 vec3 toEyeInScene(vec3 position)
 {
     vec3 span = toEye(toWorld(vec4(position, 1.0)));
@@ -29,6 +37,17 @@ vec3 toEyeInScene(vec3 position)
     vec3 y = toWorld(vec4(0.0, 1.0, 0.0, 0.0));
     vec3 z = toWorld(vec4(0.0, 0.0, 1.0, 0.0));
     return vec3(dot(span, x), dot(span, y), dot(span, z)) / vec3(dot(x, x));
+}
+
+Varyings place(vec3 vertex, vec3 normal, float value)
+{
+    vec3 position = u_mount.xyz + turned(vertex * vec3(u_mount.w, 1.0, 1.0));
+    Varyings o;
+    o.position = toClip(toWorld(vec4(position, 1.0)));
+    o.color = vec4(position, 1.0);
+    o.shape = vec4(turned(normal * vec3(1.0, u_mount.w, u_mount.w)), value);
+    o.toEye = toEyeInScene(position);
+    return o;
 }
 
 vec4 scrambled(vec4 x, vec4 y)
@@ -46,57 +65,6 @@ vec3 bumps(vec2 at)
     vec2 s = (f * f) * (vec2(3.0) - (f * 2.0));
     vec2 rise = (h.yz - vec2(h.x)) + (s.yx * (((h.x - h.y) - h.z) + h.w));
     return vec3(((h.x + (rise.x * s.x)) + ((h.z - h.x) * s.y)) - 0.5, ((f * 6.0) * (vec2(1.0) - f)) * rise);
-}
-
-vec3 skylight(float up)
-{
-    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
-    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
-}
-
-vec3 lamplight(vec3 position)
-{
-    vec3 away = position - u_lamp.xyz;
-    float squared = dot(away, away) + 1e-04;
-    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
-    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
-}
-
-vec2 overhead(vec3 direction)
-{
-    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
-}
-
-vec3 skyColor(vec3 direction, float billow)
-{
-    float height = clamp(direction.y, 0.0, 1.0);
-    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
-    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
-    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
-}
-
-vec3 litInAir(vec3 color, vec3 position)
-{
-    return color * sqrt(clamp((skylight(1.0) + ((u_sunlight * 0.45) * u_sunlight)) + lamplight(position), vec3(0.0), vec3(1.0)));
-}
-
-vec3 turned(vec3 v)
-{
-    vec2 c = cos(u_turn);
-    vec2 s = sin(u_turn);
-    float level = (c.y * v.x) - (s.y * v.y);
-    return vec3((c.x * level) + (s.x * v.z), (s.y * v.x) + (c.y * v.y), (c.x * v.z) - (s.x * level));
-}
-
-Varyings place(vec3 vertex, vec3 normal, float value)
-{
-    vec3 position = u_mount.xyz + turned(vertex * vec3(u_mount.w, 1.0, 1.0));
-    Varyings o;
-    o.position = toClip(toWorld(vec4(position, 1.0)));
-    o.color = vec4(position, 1.0);
-    o.shape = vec4(turned(normal * vec3(1.0, u_mount.w, u_mount.w)), value);
-    o.toEye = toEyeInScene(position);
-    return o;
 }
 
 vec3 detail(vec3 at, float often)
@@ -177,6 +145,33 @@ float glintOf(Top top, vec3 normal, vec3 view, vec3 towards)
     return ((pow(facing, sharpness) * top.gloss) * (0.1 + (0.003 * sharpness))) + (((1.6 * top.sparkle) * facing) * facing);
 }
 
+vec3 lamplight(vec3 position)
+{
+    vec3 away = position - u_lamp.xyz;
+    float squared = dot(away, away) + 1e-04;
+    float beam = smoothstep(u_lamp_axis.w, (0.3 * u_lamp_axis.w) + 0.7, dot(away, u_lamp_axis.xyz) * inversesqrt(squared));
+    return (u_lamp_color * u_lamp_color) * ((1.3 * beam) / (1.0 + (squared / (u_lamp.w * u_lamp.w))));
+}
+
+vec3 skylight(float up)
+{
+    vec3 horizon = u_horizon.xyz * u_horizon.xyz;
+    return mix(horizon * 0.45, (horizon * 0.8) + ((u_zenith.xyz * 0.4) * u_zenith.xyz), vec3(0.5 + (0.5 * up)));
+}
+
+vec2 overhead(vec3 direction)
+{
+    return (direction.xz * 2.2) / vec2(abs(direction.y) + 0.25);
+}
+
+vec3 skyColor(vec3 direction, float billow)
+{
+    float height = clamp(direction.y, 0.0, 1.0);
+    vec3 clear = mix(u_zenith.xyz, u_horizon.xyz, vec3(((1.0 - height) * (1.0 - height)) * (1.0 - height)));
+    float cloud = smoothstep(0.0, 0.45, (billow + (1.3 * u_zenith.w)) - 0.55) * clamp(7.0 * height, 0.0, 1.0);
+    return mix(clear, u_horizon.xyz * ((0.98 - (0.2 * u_zenith.w)) - (0.3 * billow)), vec3(0.85 * cloud));
+}
+
 vec3 lit(Top top, vec3 position, vec3 smooth_normal, vec3 view)
 {
     vec3 tilt = vec3(top.slope.x, 0.0, top.slope.y);
@@ -206,9 +201,9 @@ vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
     float joint = jointAt(more.zw, fwidth(more.zw) * 0.7, at);
     vec3 view = normalize(i.toEye);
     vec3 normal = normalize(i.shape.xyz);
-    vec3 _2570 = -normal;
-    bvec3 _2572 = bvec3(dot(normal, view) < 0.0);
-    normal = vec3(_2572.x ? _2570.x : normal.x, _2572.y ? _2570.y : normal.y, _2572.z ? _2570.z : normal.z);
+    vec3 _2628 = -normal;
+    bvec3 _2630 = bvec3(dot(normal, view) < 0.0);
+    normal = vec3(_2630.x ? _2628.x : normal.x, _2630.y ? _2628.y : normal.y, _2630.z ? _2628.z : normal.z);
     vec3 broad = detail(at, 1.4);
     float stains = 0.08 * broad.x;
     if (u_finish.z > 0.0)

@@ -17,8 +17,8 @@ vec4 compute(vec2 uv)
     vec4 state = vrfTexel(u_states, uv);
     vec2 seed = vrfTexel(u_seeds, uv).xy;
     vec3 random = fract((vec3(127.0, 59.0, 181.0) * seed.x) + (vec3(71.0, 149.0, 103.0) * seed.y));
-    int _887 = int(u_steps) - 1;
-    for (int left = _887; left >= 0; left--)
+    int _953 = int(u_steps) - 1;
+    for (int left = _953; left >= 0; left--)
     {
         random = fract(random + u_shift);
         vec2 start = random.xy;

@@ -6,6 +6,25 @@ vec4 vrfTexel(sampler2D source, vec2 uv)
     return texture2DLod(source, vec2(vec4(uv, 0.0, 0.0).xy), vec4(uv, 0.0, 0.0).w);
 }
 
+vec4 vrfItem(sampler2D table, float rows, float index)
+{
+    float row = floor(index / 4096.0);
+    return vrfTexel(table, vec2(((index - (4096.0 * row)) + 0.5) / 4096.0, (row + 0.5) / rows));
+}
+
+float vrfIndex(vec2 uv, float rows)
+{
+    return floor(uv.x * 4096.0) + (4096.0 * floor(uv.y * rows));
+}
+
+vec2 vrfDivide(float whole, float by)
+{
+    float quotient = floor(whole / by);
+    float left = whole - (quotient * by);
+    quotient += (step(by, left) - step(left, -1.0));
+    return vec2(quotient, whole - (quotient * by));
+}
+
 vec4 vrfExpand(sampler2D atlas, vec2 uv, vec2 tiles)
 {
     vec4 total = vec4(0.0);
@@ -102,9 +121,9 @@ vec4 vrfTracer(sampler2D pair, vec4 state, vec4 units, vec2 size, float dt, floa
     {
         return vec4(uv, age, state.w);
     }
-    vec2 _585 = fract(uv);
-    bvec2 _587 = bvec2(((source > 1.5) && outside) && (age < 1.0));
-    uv = vec2(_587.x ? _585.x : start.x, _587.y ? _585.y : start.y);
+    vec2 _651 = fract(uv);
+    bvec2 _653 = bvec2(((source > 1.5) && outside) && (age < 1.0));
+    uv = vec2(_653.x ? _651.x : start.x, _653.y ? _651.y : start.y);
     bool fluid = (max(abs(uv.x - 0.5), abs(uv.y - 0.5)) <= 0.5) && (vrfTexel(pair, uv).w >= 0.5);
     return vec4(uv, fract(age), float((source > 0.5) && fluid));
 }
@@ -117,8 +136,8 @@ vec2 vrfProject(vec3 position, vec3 corner, vec3 across, vec3 up)
 
 vec3 vrfCone(vec3 axis, float angle, vec2 random)
 {
-    bvec3 _641 = bvec3(abs(axis.y) < 0.9);
-    vec3 side = normalize(cross(axis, vec3(_641.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _641.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _641.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
+    bvec3 _707 = bvec3(abs(axis.y) < 0.9);
+    vec3 side = normalize(cross(axis, vec3(_707.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _707.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _707.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
     float along = mix(1.0, cos(angle), random.x);
     float turn = 6.2831855 * random.y;
     return (axis * along) + (((side * cos(turn)) + (cross(axis, side) * sin(turn))) * sqrt(clamp(1.0 - (along * along), 0.0, 1.0)));
@@ -147,9 +166,9 @@ vec3 vrfDrop(sampler2D pair, vec4 units, vec2 size, vec3 corner, vec3 across, ve
 
 vec3 vrfLight(vec3 color, vec3 normal, vec3 toEye)
 {
-    vec3 _798 = -normal;
-    bvec3 _799 = bvec3(dot(normal, toEye) < 0.0);
-    vec3 facing = vec3(_799.x ? _798.x : normal.x, _799.y ? _798.y : normal.y, _799.z ? _798.z : normal.z);
+    vec3 _864 = -normal;
+    bvec3 _865 = bvec3(dot(normal, toEye) < 0.0);
+    vec3 facing = vec3(_865.x ? _864.x : normal.x, _865.y ? _864.y : normal.y, _865.z ? _864.z : normal.z);
     vec3 sun = vec3(-0.36, 0.8, 0.48);
     float light = ((0.26 + (0.14 * facing.y)) + (0.42 * clamp(dot(facing, sun), 0.0, 1.0))) + (0.24 * dot(facing, toEye));
     float glint = pow(max(dot(facing, normalize(sun + toEye)), 1e-04), 48.0);

@@ -1,4 +1,4 @@
-"""Tracers and spray: what the client moves by itself."""
+"""Spray and steam, which the client moves by itself."""
 
 import math
 from typing import Any
@@ -6,96 +6,18 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from vrflow.fields import VELOCITY, Floats
-from vrflow.protocol.layers import Emitter, Pointer, Tracers
+from vrflow.fields import Floats
+from vrflow.protocol.layers import Emitter, Pointer
 from vrflow.protocol.updates import Source, Sources
 from vrflow.viewer.drawing import CameraInputs, Drawing, SceneState
-from vrflow.viewer.fields import Pair
-from vrflow.viewer.gpu import Target, buffer, quad_corners, quad_indices, rgba, texture
+from vrflow.viewer.gpu import quads, rgba, texture
 from vrflow.viewer.solids import ToolShapes
 from vrflow.viewer.space import Placement, unit
 
 _ROW = 1024  # texels in a row of points
-_STEPS_IN_A_LIFE, _MOST_STEPS = 100, 8
-_TRAIL = 0.05  # of a tracer's life
 _MOST_DROPS = 1 << 17
 _DAYLIGHT = {"u_zenith": (1, 1, 1, 0), "u_horizon": (1, 1, 1, 1e3), "u_lamp": (0, 0, 0, 1)}
 _UNKNOWN_TOOL = Pointer(id="", shape="nozzle", length=0.3)  # a spectator's scene lists no pointers
-
-
-def _quads(count: int) -> dict[str, Any]:
-    """A quad for each of the first items of a texture of whole rows."""
-    quads = buffer(np.column_stack([np.arange(4 * count) // 4, quad_corners(count)]))
-    return {"indices": quad_indices(count), "a_quad": quads, "u_table": (_ROW, math.ceil(count / _ROW))}
-
-
-class TracersDrawing(Drawing):
-    def __init__(self, state: SceneState, layer: Tracers) -> None:
-        super().__init__(state)
-        self._layer = layer
-        self._placement = Placement.of(layer.plane, state.streams[layer.stream])
-        self._random = np.random.default_rng(0)
-        count = max(layer.count, 1)
-        states = self._random.random((math.ceil(count / _ROW), _ROW, 4))
-        states[..., 2] = np.arange(states.size // 4).reshape(-1, _ROW) / count % 1
-        states[..., 3] = not layer.tool
-        self.states, self._spare = Target(states), Target(states)
-        self._seeds = texture(states)
-        self._quads = _quads(count)
-        self._t: float | None = None
-        self._lasting = -1.0  # scene seconds until the last of the smoke is gone
-        self._pair: Pair | None = None
-
-    def advance(self) -> None:
-        layer, frame, self._pair = self._layer, self._state.frame(self._layer.stream), None
-        if frame is None or not layer.count or layer.life <= 0:
-            return
-        elapsed, self._t = (0.0 if self._t is None else frame.t - self._t), frame.t
-        # After a jump in time they go on from where they are.
-        elapsed, source = min(max(elapsed, 0.0), 0.25 * layer.life), self._source()
-        self._lasting = layer.life if source["u_source"] else self._lasting
-        if self._lasting < 0:
-            return
-        self._lasting -= 0.0 if source["u_source"] else elapsed
-        self._pair = self._fields.pair(frame, VELOCITY[:2])
-        steps = min(max(math.ceil(elapsed * _STEPS_IN_A_LIFE / layer.life), 1), _MOST_STEPS)
-        self.states, self._spare = self._spare, self.states
-        self._gpu.fill(
-            "trace",
-            self.states,
-            u_states=self._spare.texture,
-            u_seeds=self._seeds,
-            u_shift=self._random.random(3),
-            u_steps=steps,
-            u_dt=elapsed / steps,
-            u_life=layer.life,
-            **source,
-            **self._pair.inputs,
-        )
-
-    def draw(self, camera_inputs: CameraInputs) -> None:
-        layer = self._layer
-        if self._pair:
-            self._gpu.draw(
-                "tracers",
-                "triangles",
-                u_states=self.states.texture,
-                u_width=layer.size,
-                u_trail=0.0 if layer.tool else _TRAIL * layer.life,
-                u_smoke=bool(layer.tool),
-                u_color=rgba(layer.color),
-                **self._quads,
-                **camera_inputs,
-                **self._placement.inputs,
-                **self._pair.inputs,
-            )
-
-    def _source(self) -> dict[str, Any]:
-        held, place = self._state.held, self._placement
-        if held and held.tool.id == self._layer.tool and held.trigger > 0.5:
-            width = 1.5 * self._layer.size / np.linalg.norm([place.across, place.up], axis=1)
-            return {"u_source": 1, "u_tips": np.tile(place.uv(held.tip), 2), "u_spread": width}
-        return {"u_source": 0 if self._layer.tool else 2, "u_tips": (0, 0, 0, 0), "u_spread": (0, 0)}
 
 
 class SprayDrawing(Drawing):
@@ -170,7 +92,7 @@ class SprayDrawing(Drawing):
     def _textures(self) -> dict[str, Any]:
         rows = 1 << math.ceil(math.log2(math.ceil(len(self._drops) / _ROW)))
         if rows != self._rows:
-            self._rows, self._quads = rows, _quads(rows * _ROW)
+            self._rows, self._quads = rows, quads(rows * _ROW) | {"u_table": (_ROW, rows)}
         table = np.zeros((rows * _ROW, 20), np.float32)  # with no reach, the spare ones are not drawn
         table[: len(self._drops)] = self._drops
         table[:, 3] *= -1  # the shader takes each drop's birth, on a clock that stands at 0
@@ -180,8 +102,8 @@ class SprayDrawing(Drawing):
     def _air(self) -> dict[str, Any]:
         state, layer = self._state, self._layer
         if layer.stream and (frame := state.frame(layer.stream)):
-            return (
-                self._fields.pair(frame, VELOCITY[:2]).inputs | Placement.of(layer.plane, frame.stream).inputs
-            )
+            air = self._fields.velocity(frame)
+            units = {"u_units": (*air.offset[:2], *air.scale[:2]), "u_metres": air.size[:2]}
+            return {"u_pair": air.target.texture} | units | Placement.of(layer.plane, frame.stream).inputs
         still = {"u_pair": self._gpu.blank, "u_units": (0, 0, 0, 0), "u_metres": (1, 1)}
-        return still | Placement(*np.eye(3)).inputs
+        return still | Placement(np.zeros(3), *np.eye(3)).inputs

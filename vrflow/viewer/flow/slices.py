@@ -6,13 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 from vispy import gloo
 
-from vrflow.fields import SPEED, VELOCITY
+from vrflow.fields import SPEED, VORTICITY
 from vrflow.protocol.layers import Choice, Slice, View
 from vrflow.viewer.drawing import CameraInputs, Drawing, SceneState
-from vrflow.viewer.fields import Pair
-from vrflow.viewer.space import Placement
+from vrflow.viewer.flow.fields import FieldTexture
 
-_DERIVED = {SPEED: 1, "vorticity": 2}
+_DERIVED = {SPEED: 1, VORTICITY: 2}
 _FLAT = {"u_camera": np.eye(4), "u_corner": (-1, -1, 0), "u_across": (2, 0, 0), "u_up": (0, 2, 0)}
 
 
@@ -21,18 +20,16 @@ class ViewTextures:
     """A view, with its textures for this picture. It has none until its streams have data."""
 
     view: View
-    aspect: float
-    pair: Pair | None = None
-    minus: Pair | None = None
+    field: FieldTexture | None = None
+    minus: FieldTexture | None = None
     quantity: int = 0
 
 
 class SliceDrawing(Drawing):
     def __init__(self, state: SceneState, layer: Slice) -> None:
         super().__init__(state)
-        self.layer = layer
+        self.layer, self.cut = layer, state.cuts[layer.id]
         self.view = layer.views[0]
-        self.opaque = layer.opacity >= 1
         # Views of a stream that is sent only on request, such as the truth, are there to compare with.
         self.comparisons = [view for view in layer.views[1:] if self._on_request(view) and not layer.panel]
         self.comparing = True
@@ -52,12 +49,12 @@ class SliceDrawing(Drawing):
         beside = [self._matched(view, chosen) for view in others if self.comparing]
         self.shown = [self._show(view) for view in (chosen, *beside)]
         self.scale = None if self.layer.panel else chosen.scale
+        self.opaque = self.layer.opacity >= 1 and self._colormaps.is_opaque(chosen.scale)
 
     def draw(self, camera_inputs: CameraInputs) -> None:
         if not self.layer.panel:
-            placement = Placement.of(self.layer.plane, self._state.streams[self.view.stream])
             gloo.set_state(polygon_offset_fill=True, polygon_offset=(1, 2))
-            self._draw(self.shown[0], camera_inputs | placement.inputs)
+            self._draw(self.shown[0], camera_inputs | self.cut.rectangle.inputs)
             gloo.set_state(polygon_offset_fill=False)
 
     def next_view(self) -> None:
@@ -79,41 +76,40 @@ class SliceDrawing(Drawing):
 
     def _show(self, view: View) -> ViewTextures:
         state, stream = self._state, self._state.streams[view.stream]
-        left, right, bottom, top = stream.extent
-        aspect = (right - left) / (top - bottom)
         own = any(field.name == view.quantity for field in stream.fields)
-        names, quantity = ((view.quantity,), 0) if own else (VELOCITY[:2], _DERIVED[view.quantity])
+        names, quantity = ((view.quantity,), 0) if own else (stream.velocity, _DERIVED[view.quantity])
         sampled = [state.frame(name) for name in (view.stream, view.minus) if name]
         frames = [frame for frame in sampled if frame]
         if len(frames) < len(sampled):
-            return ViewTextures(view, aspect)
+            return ViewTextures(view)
         # A difference needs fields of one scene time. The truth is exact only at its residual's: between
         # its knots, interpolating it costs more than the estimate's whole error.
         exact = frames[-1].texture if view.minus else None
         t = exact.t if exact else min(frame.t for frame in frames)
-        pairs = [
-            self._fields.pair(frame, names)
+        fields = [
+            self._fields.texture(frame, names)
             if frame.t == t
-            else self._fields.pair(self._client.sample(frame.stream.name, t=t) or frame, names, second=True)
+            else self._fields.texture(self._client.sample(frame.stream.name, t=t) or frame, names, True)
             for frame in frames
         ]
-        return ViewTextures(view, aspect, pairs[0], pairs[1] if view.minus else None, quantity)
+        return ViewTextures(view, fields[0], fields[1] if view.minus else None, quantity)
 
     def _draw(self, shown: ViewTextures, place: CameraInputs) -> None:
-        gpu, minus = self._gpu, shown.minus
-        if shown.pair:
-            gpu.draw(
-                "slice",
+        if shown.field:
+            minus = shown.minus or shown.field
+            self._gpu.draw(
+                "cut",
                 "triangle_strip",
-                a_uv=gpu.quad,
-                u_cells=shown.pair.cells,
-                u_minus=minus.target.texture if minus else gpu.blank,
-                u_minus_units=minus.units if minus else (0, 0, 0, 0),
-                u_minus_cells=minus.cells if minus else (0, 0),
+                a_uv=self._gpu.quad,
+                u_minus=minus.target.texture,
+                u_minus_offset=minus.offset,
+                u_minus_scale=minus.scale,
+                u_minus_shape=minus.slices.inputs["u_shape"],
                 QUANTITY=shown.quantity,
-                MINUS=minus is not None,
+                MINUS=shown.minus is not None,
                 u_look=(self.layer.opacity, 0, 1),
                 **place,
-                **shown.pair.inputs,
+                **self.cut.inputs,
+                **shown.field.inputs,
                 **self._colormaps.inputs(shown.view.scale),
             )

@@ -1,0 +1,18 @@
+// At each cell, the swirl and the vorticity about an axis, both in units of the vortices' level.
+#include "../field.hlsl"
+
+uniform float u_level;
+uniform float3 u_axis; // of unit length
+
+float4 compute(float2 uv)
+{
+    float3 cell = cellAt(uv);
+    float4 x = slopeAt(cell, float3(1.0, 0.0, 0.0)) / u_level;
+    float4 y = slopeAt(cell, float3(0.0, 1.0, 0.0)) / u_level;
+    float4 z = slopeAt(cell, float3(0.0, 0.0, 1.0)) / u_level;
+    float q = -0.5 * (x.x * x.x + y.y * y.y + z.z * z.z) - y.x * x.y - z.x * x.z - z.y * y.z;
+    // Beside a body, the steps of its mask would pass for vortices.
+    float clear = sign(x.w) * sign(y.w) * sign(z.w) * step(0.5, VRF_LINEAR(u_field, uv).w);
+    float2 values = float2(clear * 2.0 * sqrt(max(q, 0.0)), dot(curlOf(x.xyz, y.xyz, z.xyz), u_axis));
+    return float4(clamp(values, -6e4, 6e4), 0.0, 0.0);
+}

@@ -1,0 +1,1 @@
+"""The layers that picture a stream, and its fields on the GPU."""
