@@ -98,9 +98,9 @@ Top coated(Top bare, float3 at, float3 broad, float joint, float4 ice, float2 fl
 
     float heap = 1.5 * ice.y - 0.42 + 0.55 * clumps.x + 0.45 * lumps.x + 0.4 * grains.x + 0.25 * broad.x;
     float snow = there.y * smoothstep(-0.04 - 8.0 * at.z, 0.1 + 8.0 * at.z, heap);
-    float2 drifts = 0.2 * broad.yz + 0.13 * lumps.yz + 0.1 * clumps.yz + 0.14 * grains.yz;
+    float2 drifts = 0.22 * broad.yz + 0.16 * lumps.yz + 0.1 * clumps.yz + 0.14 * grains.yz;
     // An overcast sky shows no relief, so hollows and slopes have a blue shade of their own.
-    float shaded = saturate(0.25 + 0.9 * drifts.x - 0.25 * (lumps.x + clumps.x + grains.x) + saturate(0.4 - 2.0 * heap));
+    float shaded = saturate(0.25 + 1.5 * drifts.x - 0.35 * (lumps.x + clumps.x + grains.x) + saturate(0.4 - 2.0 * heap));
     top = covered(top, lerp(float3(1.0, 1.0, 1.0), float3(0.62, 0.7, 0.84), shaded), drifts, 0.0, snow);
     float white = max(frost, snow);
     top.sparkle = max(frost, 0.5 * snow) * smoothstep(0.3, 0.42, grains.x);
@@ -110,10 +110,13 @@ Top coated(Top bare, float3 at, float3 broad, float joint, float4 ice, float2 fl
     float2 depth = saturate(fluid * (1.0 + float2(0.5, 0.3) * (runs.x + 0.6 * broad.x)));
     float soaked = smoothstep(0.02, 0.14, depth.x + depth.y) * (1.0 - 0.75 * white);
     float3 dye = lerp(u_wet * u_wet, u_gel * u_gel, depth.y / (0.4 * depth.x + depth.y + 1e-4));
-    float tint = saturate(1.05 * depth.x + 0.95 * depth.y) * (1.0 - 0.5 * white);
-    top.color = lerp(top.color * (1.0 - 0.22 * soaked), dye * (0.36 + 0.8 * top.color), tint);
-    top.slope = lerp(top.slope, 0.05 * broad.yz + (0.022 * lumps.yz + float2(0.005, 0.045) * runs.yz) * (1.0 - 0.5 * depth.y), soaked);
-    top.metal *= 1.0 - 0.6 * tint;
+    float tint = (1.0 - exp(-2.0 * depth.x - 2.8 * depth.y)) * (1.0 - 0.5 * white);
+    // A dye takes light away, so that the metal and its joints still show through it.
+    float3 stained = top.color * lerp((float3)0.85, 1.9 * dye + 0.04, tint) + 0.12 * tint * depth.y * dye;
+    float2 ripples = 0.025 * lumps.yz + 0.01 * clumps.yz + float2(0.008, 0.06) * runs.yz;
+    top.color = lerp(top.color, stained, soaked);
+    top.slope = lerp(top.slope, 0.04 * broad.yz + ripples * (1.0 - 0.75 * depth.y), soaked);
+    top.metal *= 1.0 - 0.75 * soaked;
     top.gloss = lerp(top.gloss, 1.0, soaked);
     top.sparkle *= 1.0 - soaked;
     return top;
@@ -137,16 +140,18 @@ float3 lit(Top top, float3 position, float3 smooth_normal, float3 view)
     float3 diffuse = skylight(normal.y) + sun * saturate(dot(normal, u_sun)) + lamp * saturate(dot(normal, toLamp));
 
     float3 ray = reflect(-view, normal);
-    float billow = bumps(overhead(ray)).x;
+    // Finer clouds than the sky's own, so that some edge of one lies in any patch of wing.
+    float billow = bumps(2.6 * overhead(ray)).x;
     float3 sky = skyColor(ray, billow);
     float3 mirrored = lerp(skylight(ray.y), sky * sky * lerp(0.25, 1.15, smoothstep(-0.06, 0.04, ray.y)), top.gloss);
     float edge = 1.0 - saturate(dot(normal, view));
-    float fresnel = top.gloss * top.gloss * (0.07 + 0.8 * edge * edge * edge * edge);
+    float fresnel = top.gloss * top.gloss * (0.04 + 0.7 * edge * edge * edge * edge * edge);
     float3 body = top.color * lerp(diffuse, mirrored + 0.22 * (diffuse + lamp), top.metal);
     float3 glints = sun * glintOf(top, normal, view, u_sun) + lamp * glintOf(top, normal, view, toLamp);
     // The bright parts of the sky, with the hard edges by which the eye knows a wet surface.
-    float sheen = smoothstep(0.85, 1.0, top.gloss) * smoothstep(0.12, 0.24, -billow) * saturate(8.0 * ray.y);
-    return lerp(body, mirrored, fresnel) + glints + sheen * (0.16 + 0.5 * edge * edge) * skylight(1.0);
+    float bright = 0.3 * smoothstep(-0.1, 0.25, -billow) + smoothstep(0.2, 0.3, -billow);
+    float sheen = smoothstep(0.85, 1.0, top.gloss) * bright * saturate(8.0 * ray.y) * saturate(1.3 - 1.8 * top.metal);
+    return lerp(body, mirrored, fresnel) + glints + sheen * (0.16 + 0.7 * edge * edge) * (skylight(1.0) + 0.5 * lamp);
 }
 
 // The binding interpolates a vertex's other numbers: `ice` is frost, snow, rime and glaze, and `more` is wet, gel and

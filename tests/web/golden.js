@@ -1,11 +1,13 @@
 // Runs the files of tests/golden through the client. Only the socket is a stand-in.
 async function goldenRunner() {
+  const { decodeBasis } = await import("/codec/basis.js");
   const { decodeTextures } = await import("/codec/texture.js");
   const { ProtocolError } = await import("/codec/integers.js");
   const { conditionsOfStream } = await import("/condition.js");
   const { Mirror } = await import("/protocol/mirror.js");
   const { readMessage } = await import("/protocol/wire.js");
-  const { Field } = await import("/gl/field.js");
+  const { Field } = await import("/gl/flow/field.js");
+  const { uploadBasis } = await import("/gl/flow/basis.js");
   const { Gpu, openContext } = await import("/gl/gpu.js");
   const { Link } = await import("/protocol/link.js");
   const { decode } = await import("/protocol/msgpack.js");
@@ -41,8 +43,9 @@ async function goldenRunner() {
     stream.play(mirror.clock, wall, false);
     if (!fields.has(stream)) {
       fields.set(stream, new Field(gpu, stream));
-      if (stream.spec.basis) fields.get(stream).setBasis(basis);
+      if (stream.spec.basis) fields.get(stream).setBasis(uploadBasis(gpu, basis));
     }
+    fields.get(stream).follow();
     const { t, knots } = stream.shown;
     return {
       t,
@@ -59,6 +62,11 @@ async function goldenRunner() {
       return { shape: [count, fields, ny, nx], halves: [...halves], mask: [...mask] };
     },
 
+    async bases({ blob }) {
+      const parts = Object.entries(await decodeBasis(blob));
+      return Object.fromEntries(parts.map(([name, part]) => [name, part.length >= 0 ? [...part] : part]));
+    },
+
     async sessions({ steps }) {
       const peer = connect();
       const fields = new Map();
@@ -67,7 +75,7 @@ async function goldenRunner() {
       for (const step of steps) {
         const { mirror } = peer.link;
         if (step.do === "receive") await peer.receive(step.message);
-        if (step.do === "basis") basis = await decodeTextures(step.blob, 4);
+        if (step.do === "basis") basis = await decodeBasis(step.blob);
         const arrays = step.do === "columns" ? mirror.arrays.get(step.layer) : null;
         results.push({
           ack: peer.acks.pop() ?? null,
@@ -100,9 +108,10 @@ async function goldenRunner() {
     },
 
     /** After each message, the refusal or null. */
-    async malformed({ blob, messages }) {
+    async malformed({ blob, basis, messages }) {
       const why = (error) => (error instanceof ProtocolError ? error.message : Promise.reject(error));
       if (blob) return [await decodeTextures(blob, 1).then(() => null, why)];
+      if (basis) return [await decodeBasis(basis).then(() => null, why)];
       const peer = connect();
       const refusals = [];
       for (const message of messages) refusals.push(await peer.receive(message).then(() => peer.refusal));

@@ -38,3 +38,12 @@ def color_error(picture, client, frame, view, values, cells, box=None):
     rows, columns = np.nonzero(cells)
     points = on_plane(layer, frame.grid.x[columns], frame.grid.y[rows])
     return np.median(np.abs(colors_at(picture, points, client.scene.viewpoint, box) - expected).max(1))
+
+
+def middle_of(picture, box, wanted):
+    """The mean point of the pixels in `box` whose red, green and blue are as wanted."""
+    left, top = int(box["x"]) + 4, int(box["y"]) + 4  # inside the ring that shows the focus
+    part = picture[top : top + int(box["height"]) - 8, left : left + int(box["width"]) - 8].astype(int)
+    rows, columns = np.nonzero(wanted(*np.moveaxis(part, 2, 0)))
+    assert len(rows) > 20
+    return np.array([left + columns.mean(), top + rows.mean()]) + 0.5

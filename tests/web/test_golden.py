@@ -1,5 +1,6 @@
 import json
 from base64 import b64encode
+from itertools import pairwise
 from pathlib import Path
 
 import msgpack
@@ -10,6 +11,7 @@ from scipy.interpolate import barycentric_interpolate
 from tests.golden.variants import check_verdicts, variants
 from tests.server.rig import serving
 from tests.web.browser import Tab, as_fields, script
+from vrflow.codec.bricks.tiling import Tiling
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 
@@ -43,6 +45,19 @@ def test_textures_decode_to_exactly_the_expected_values(tab):
         assert bytes(cell // 255 for cell in result["mask"]) == case["mask"], name
         values = np.array(result["halves"], np.uint16).view(np.float16)
         np.testing.assert_array_equal(values, singles(case["values"]), name)
+
+
+def test_bases_decode_to_the_expected_modes(tab):
+    for name, case, result in cases(tab, "bases"):
+        shape = case["shape"][2:]
+        assert [result["modes"], result["fields"], *result["cells"][::-1]] == case["shape"], name
+        assert bytes(cell // 255 for cell in result["mask"]) == case["mask"], name
+        first = result["firstGroups"]
+        local, mix = (np.array(result[part], "u2").view("f2").astype(float) for part in ("local", "mix"))
+        local, mix = local.reshape(first[-1], -1, 4), mix.reshape(-1, first[-1], 4)
+        bricks = np.array([np.einsum("mgr,gvr->mv", mix[:, a:b], local[a:b]) for a, b in pairwise(first)])
+        found = Tiling(tuple(shape), tuple(result["sides"][::-1])).join(bricks)
+        np.testing.assert_allclose(found.ravel(), singles(case["values"]), atol=1e-5, err_msg=name)
 
 
 def test_sessions_show_on_the_gpu_the_flow_that_the_server_was_given(tab):

@@ -156,7 +156,7 @@ def test_the_flow_is_shown_for_the_present_whichever_clock_the_headset_counts_on
         script = """async () => {
             const {show} = app, {advance} = show;
             let asked;
-            show.advance = (time) => advance.call(show, (asked = time));
+            show.advance = (time, ...rest) => advance.call(show, (asked = time), ...rest);
             await pace.draw(2);
             return [began, 1000 * asked, ended];
         }"""

@@ -37,6 +37,7 @@ def test_the_drawn_field_is_the_python_clients_and_the_right_way_up(paused, visi
     tab.until("app.condition.word === 'Paused' && app.show.lead.shown !== null")
     tab.page.get_by_role("radio", name="v", exact=True).check()
     tab.page.add_style_tag(content=".cards, .notices { display: none }")
+    tab.run("app.show.mirror.hidden = ['tracers']")
     picture = tab.screenshot()
     t, texts = tab.run("[app.show.lead.shown.t, readFields(app, app.show.stage.field('flow'))]")
 

@@ -54,6 +54,25 @@ globalThis.wearer = {
     await pace.draw(2);
   },
 
+  async inWorld(position) {
+    return (await import("/space.js")).transform(app.headset.scene.rig.pose, position);
+  },
+
+  /** Grips with both hands on either side of a point of the floor's space, and changes their distance. */
+  async pull([x, y, z], from, to) {
+    const { left, right } = device.controllers;
+    for (const [apart, grip] of [
+      [from, 1],
+      [to, 1],
+      [to, 0],
+    ]) {
+      left.position.set(x - apart / 2, y, z);
+      right.position.set(x + apart / 2, y, z);
+      for (const controller of [left, right]) controller.updateButtonValue("squeeze", grip);
+      await pace.draw(2);
+    }
+  },
+
   /** A bare hand has one button, which is its pinch. */
   async button(name, value, side = "right") {
     if (device.primaryInputMode === "hand") device.hands[side].updatePinchValue(value);

@@ -1179,7 +1179,7 @@ Varyings placeDrop(vec3 start, float age, vec4 axis, vec4 cone, vec4 air, vec4 c
     vec3 head = flown(start, velocity, age, air);
     float width = (distance(head, start) < axis.w) ? (u_width + (u_growth * age)) : 0.0;
     float random = fract(97.0 * cone.y);
-    vec3 tint = litInAir(mix(color.xyz, vec3(1.0), vec3(0.5 * fract(31.0 * cone.x))), head);
+    vec3 tint = litInAir(mix(color.xyz, vec3(1.0), vec3(0.7 * fract(31.0 * cone.x))), head);
     float left = clamp(1.0 - (age / u_life), 0.0, 1.0);
     Varyings o;
     if (u_growth > 0.0)
@@ -1195,7 +1195,7 @@ Varyings placeDrop(vec3 start, float age, vec4 axis, vec4 cone, vec4 air, vec4 c
         }
         else
         {
-            vec3 tail = mix(head, start, vec3(0.01 / max(age, 0.01)));
+            vec3 tail = mix(head, start, vec3(0.018 / max(age, 0.018)));
             float opacity = mix(0.12, 0.9, random * random);
             width *= min(0.3 + (10.0 * age), 1.0);
             o = streak(tail, head, width, vec4(tint, color.w * opacity), corner);
@@ -1516,8 +1516,8 @@ Top coated(Top bare, vec3 at, vec3 broad, float joint, vec4 ice, vec2 fluid)
     top.gloss *= (1.0 - (there.x * clamp(0.5 + ice.x, 0.0, 1.0)));
     float heap = (((((1.5 * ice.y) - 0.42) + (0.55 * clumps.x)) + (0.45 * lumps.x)) + (0.4 * grains.x)) + (0.25 * broad.x);
     float snow = there.y * smoothstep((-0.04) - (8.0 * at.z), 0.1 + (8.0 * at.z), heap);
-    vec2 drifts = (((broad.yz * 0.2) + (lumps.yz * 0.13)) + (clumps.yz * 0.1)) + (grains.yz * 0.14);
-    float shaded = clamp(((0.25 + (0.9 * drifts.x)) - (0.25 * ((lumps.x + clumps.x) + grains.x))) + clamp(0.4 - (2.0 * heap), 0.0, 1.0), 0.0, 1.0);
+    vec2 drifts = (((broad.yz * 0.22) + (lumps.yz * 0.16)) + (clumps.yz * 0.1)) + (grains.yz * 0.14);
+    float shaded = clamp(((0.25 + (1.5 * drifts.x)) - (0.35 * ((lumps.x + clumps.x) + grains.x))) + clamp(0.4 - (2.0 * heap), 0.0, 1.0), 0.0, 1.0);
     top = covered(top, mix(vec3(1.0), vec3(0.62, 0.7, 0.84), vec3(shaded)), drifts, 0.0, snow);
     float white = max(frost, snow);
     top.sparkle = max(frost, 0.5 * snow) * smoothstep(0.3, 0.42, grains.x);
@@ -1525,10 +1525,12 @@ Top coated(Top bare, vec3 at, vec3 broad, float joint, vec4 ice, vec2 fluid)
     vec2 depth = clamp(fluid * (vec2(1.0) + (vec2(0.5, 0.3) * (runs.x + (0.6 * broad.x)))), vec2(0.0), vec2(1.0));
     float soaked = smoothstep(0.02, 0.14, depth.x + depth.y) * (1.0 - (0.75 * white));
     vec3 dye = mix(u_wet * u_wet, u_gel * u_gel, vec3(depth.y / (((0.4 * depth.x) + depth.y) + 1e-04)));
-    float tint = clamp((1.05 * depth.x) + (0.95 * depth.y), 0.0, 1.0) * (1.0 - (0.5 * white));
-    top.color = mix(top.color * (1.0 - (0.22 * soaked)), dye * (vec3(0.36) + (top.color * 0.8)), vec3(tint));
-    top.slope = mix(top.slope, (broad.yz * 0.05) + (((lumps.yz * 0.022) + (vec2(0.005, 0.045) * runs.yz)) * (1.0 - (0.5 * depth.y))), vec2(soaked));
-    top.metal *= (1.0 - (0.6 * tint));
+    float tint = (1.0 - exp(((-2.0) * depth.x) - (2.8 * depth.y))) * (1.0 - (0.5 * white));
+    vec3 stained = (top.color * mix(vec3(0.85), (dye * 1.9) + vec3(0.04), vec3(tint))) + (dye * ((0.12 * tint) * depth.y));
+    vec2 ripples = ((lumps.yz * 0.025) + (clumps.yz * 0.01)) + (vec2(0.008, 0.06) * runs.yz);
+    top.color = mix(top.color, stained, vec3(soaked));
+    top.slope = mix(top.slope, (broad.yz * 0.04) + (ripples * (1.0 - (0.75 * depth.y))), vec2(soaked));
+    top.metal *= (1.0 - (0.75 * soaked));
     top.gloss = mix(top.gloss, 1.0, soaked);
     top.sparkle *= (1.0 - soaked);
     return top;
@@ -1577,15 +1579,16 @@ vec3 lit(Top top, vec3 position, vec3 smooth_normal, vec3 view)
     vec3 lamp = lamplight(position);
     vec3 diffuse = (skylight(normal.y) + (sun * clamp(dot(normal, u_sun), 0.0, 1.0))) + (lamp * clamp(dot(normal, toLamp), 0.0, 1.0));
     vec3 ray = reflect(-view, normal);
-    float billow = bumps(overhead(ray)).x;
+    float billow = bumps(overhead(ray) * 2.6).x;
     vec3 sky = skyColor(ray, billow);
     vec3 mirrored = mix(skylight(ray.y), (sky * sky) * mix(0.25, 1.15, smoothstep(-0.06, 0.04, ray.y)), vec3(top.gloss));
     float edge = 1.0 - clamp(dot(normal, view), 0.0, 1.0);
-    float fresnel = (top.gloss * top.gloss) * (0.07 + ((((0.8 * edge) * edge) * edge) * edge));
+    float fresnel = (top.gloss * top.gloss) * (0.04 + (((((0.7 * edge) * edge) * edge) * edge) * edge));
     vec3 body = top.color * mix(diffuse, mirrored + ((diffuse + lamp) * 0.22), vec3(top.metal));
     vec3 glints = (sun * glintOf(top, normal, view, u_sun)) + (lamp * glintOf(top, normal, view, toLamp));
-    float sheen = (smoothstep(0.85, 1.0, top.gloss) * smoothstep(0.12, 0.24, -billow)) * clamp(8.0 * ray.y, 0.0, 1.0);
-    return (mix(body, mirrored, vec3(fresnel)) + glints) + (skylight(1.0) * (sheen * (0.16 + ((0.5 * edge) * edge))));
+    float bright = (0.3 * smoothstep(-0.1, 0.25, -billow)) + smoothstep(0.2, 0.3, -billow);
+    float sheen = ((smoothstep(0.85, 1.0, top.gloss) * bright) * clamp(8.0 * ray.y, 0.0, 1.0)) * clamp(1.3 - (1.8 * top.metal), 0.0, 1.0);
+    return (mix(body, mirrored, vec3(fresnel)) + glints) + ((skylight(1.0) + (lamp * 0.5)) * (sheen * (0.16 + ((0.7 * edge) * edge))));
 }
 
 #ifdef FRAGMENT
@@ -1597,9 +1600,9 @@ vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
     float joint = jointAt(more.zw, fwidth(more.zw) * 0.7, at);
     vec3 view = normalize(i.toEye);
     vec3 normal = normalize(i.shape.xyz);
-    vec3 _2581 = -normal;
-    bvec3 _2583 = bvec3(dot(normal, view) < 0.0);
-    normal = vec3(_2583.x ? _2581.x : normal.x, _2583.y ? _2581.y : normal.y, _2583.z ? _2581.z : normal.z);
+    vec3 _2619 = -normal;
+    bvec3 _2621 = bvec3(dot(normal, view) < 0.0);
+    normal = vec3(_2621.x ? _2619.x : normal.x, _2621.y ? _2619.y : normal.y, _2621.z ? _2619.z : normal.z);
     vec3 broad = detail(at, 1.4);
     float stains = 0.08 * broad.x;
     if (u_finish.z > 0.0)

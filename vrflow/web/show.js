@@ -7,6 +7,7 @@ import { Hand } from "./hand.js";
 import { Motion } from "./motion.js";
 import { loadBasis } from "./protocol/bases.js";
 import { sceneTime } from "./protocol/timeline.js";
+import { length, UP } from "./space.js";
 
 const RETRY_MILLISECONDS = 2000;
 const STALL = 0.15; // seconds between pictures
@@ -89,7 +90,7 @@ export class Show {
    * Readies the picture that will be seen at `time` on the page's clock.
    * @param {number} time @param {Vector} head in the world
    */
-  advance(time, head) {
+  advance(time, head, headset = false) {
     const { link, mirror } = this;
     const { cutOff } = link;
     const wall = link.clock.wall(time);
@@ -116,6 +117,7 @@ export class Show {
       elapsed: Math.max(time - this.#time, 0),
       cutOff,
       head,
+      headset,
       client: link.welcome?.client ?? "",
     });
     [this.#wall, this.#time] = [wall, time];
@@ -145,8 +147,8 @@ export class Show {
    * @param {Layer<"slice">} layer
    */
   aspect(layer) {
-    const [left, right, bottom, top] = this.mirror.stream(this.choices.view(layer).stream).spec.extent;
-    return (right - left) / (top - bottom);
+    const { across, up } = this.stage?.slice(layer.id)?.cut.inWorld ?? { across: UP, up: UP };
+    return length(across) / length(up);
   }
 
   /**

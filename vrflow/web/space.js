@@ -6,6 +6,7 @@
 /**
  * @typedef {{ corner: Vector, across: Vector, up: Vector }} Rectangle Its bottom left corner and whole edges.
  */
+/** @typedef {Rectangle & { deep: Vector }} Box */
 
 export const ORIGIN = [0, 0, 0];
 export const UP = [0, 1, 0];
@@ -84,14 +85,24 @@ export const transformDirection = (pose, direction) => subtract(transform(pose, 
 
 /**
  * Where a stream's grid lies in the world.
- * @param {Plane} plane @param {Stream} stream @returns {Rectangle}
+ * @param {Plane} plane @param {Stream} stream @returns {Box}
  */
-export function placed({ origin, x, y }, { extent: [left, right, bottom, top] }) {
+export function placed({ origin, x, y, z }, { extent: [left, right, bottom, top, near = 0, far = 0] }) {
   return {
-    corner: add(add(origin, x, left), y, bottom),
+    corner: add(add(add(origin, x, left), y, bottom), z, near),
     across: scaled(x, right - left),
     up: scaled(y, top - bottom),
+    deep: scaled(z, far - near),
   };
+}
+
+/**
+ * A point's place in a box, from 0 to 1 each way. It is projected onto a box with no depth.
+ * @param {Vector} point @param {Box} box
+ */
+export function placeIn(point, box) {
+  const { corner, deep } = box;
+  return [...project(point, box), length(deep) ? dot(subtract(point, corner), deep) / dot(deep, deep) : 0.5];
 }
 
 /** @param {Matrix} pose @param {number} width @param {number} height @returns {Rectangle} */
@@ -104,7 +115,7 @@ export function centredOn(pose, width, height) {
  * Where a point projects onto a rectangle, which runs from 0 to 1 each way.
  * @param {Vector} point @param {Rectangle} on
  */
-export function project(point, { corner, across, up }) {
+function project(point, { corner, across, up }) {
   const away = subtract(point, corner);
   return [dot(away, across) / dot(across, across), dot(away, up) / dot(up, up)];
 }

@@ -1,9 +1,12 @@
+import { HALF_MAX, roundToHalves } from "./halves.js";
 import { floatsOf, ProtocolError, unpackSparse, viewOf } from "./integers.js";
 import { bands, inverse } from "./wavelet.js";
 
 const MAGIC = 0x31545256; // "VRT1"
 const HEADER_BYTES = 14;
-const HALF_MAX = 65504;
+
+/** @param {Bytes} blob */
+export const mostValues = (blob) => Math.min(2 ** 28, 2 ** 23 + 1024 * blob.length);
 
 /**
  * @typedef {object} Textures
@@ -28,7 +31,7 @@ export async function decodeTextures(blob, lanes) {
   const [count, fields, ny, nx, fixWeight] = [4, 6, 8, 10, 12].map((at) => view.getUint16(at, true));
   const planes = count * fields;
   const size = ny * nx;
-  const limit = Math.min(2 ** 28, 2 ** 23 + 1024 * blob.length);
+  const limit = mostValues(blob);
   if (!fields || !size || Math.max(planes, 1) * size > limit) {
     throw new ProtocolError(
       `a texture of ${count} x ${fields} x ${ny} x ${nx} is empty or past ${limit} values`,
@@ -60,9 +63,14 @@ export async function decodeTextures(blob, lanes) {
     const group = Math.floor(texture / lanes) * fields + (index % fields);
     roundToHalves(plane, units[index], halves.subarray(group * size * lanes + (texture % lanes)), lanes);
   }
-  const mask = new Uint8Array(size).fill(255);
-  for (const cell of solid.places) mask[cell] = 0;
-  return { count, fields, ny, nx, halves, mask };
+  return { count, fields, ny, nx, halves, mask: maskOf(size, solid.places) };
+}
+
+/** @param {number} cells @param {Uint32Array} solid */
+export function maskOf(cells, solid) {
+  const mask = new Uint8Array(cells).fill(255);
+  for (const cell of solid) mask[cell] = 0;
+  return mask;
 }
 
 /**
@@ -77,23 +85,4 @@ function scatter(plane, { places, values }, next, start, { cells, weights }) {
     plane[cells[place]] = Math.imul(values[next], weights[place]);
   }
   return next;
-}
-
-/**
- * Ties go to even. It spoils `plane`. Not Float16Array, which the browsers of older headsets lack.
- * @param {Int32Array} plane @param {number} unit @param {Uint16Array} halves @param {number} stride
- */
-function roundToHalves(plane, unit, halves, stride) {
-  const singles = new Float32Array(plane.buffer);
-  for (let i = 0; i < plane.length; i++) singles[i] = Math.fround(plane[i]) * unit;
-  for (let i = 0; i < plane.length; i++) {
-    const sign = (plane[i] >> 16) & 0x8000;
-    const size = plane[i] & 0x7fffffff;
-    if (size >= 0x38800000) {
-      halves[i * stride] = sign | Math.min((size - 0x37fff001 + ((size >> 13) & 1)) >> 13, 0x7bff);
-    } else if (size > 0x33000000) {
-      // Beside a half, a float32 has steps of 2^-24, as a subnormal half float has.
-      halves[i * stride] = sign | ((Math.fround(Math.abs(singles[i]) + 0.5) - 0.5) * 2 ** 24);
-    }
-  }
 }

@@ -1,7 +1,7 @@
 /** @import { Control } from "../protocol/messages.js" */
 /** @import { Show } from "../show.js" */
 /** @import { Matrix, Ray } from "../space.js" */
-import { add, clamp, hitRectangle, length, subtract, transform, unit } from "../space.js";
+import { add, clamp, length, subtract, transform, unit } from "../space.js";
 import { MeshTarget } from "./picking.js";
 
 const HAND = [0.25, -0.4, 0]; // from a rider's eye
@@ -74,12 +74,9 @@ export class Aiming {
     let nearest = Number.POSITIVE_INFINITY;
     for (const id of tool.surfaces) {
       const layer = mirror.layers.get(id);
-      const rectangle = stage?.slice(id)?.rectangle;
       if (layer?.kind === "mesh" && !layer.mount && !this.#targets.has(id))
         this.#targets.set(id, new MeshTarget(layer));
-      const distance = rectangle
-        ? hitRectangle(ray, rectangle)?.distance
-        : this.#targets.get(id)?.hit(ray, nearest);
+      const distance = stage?.slice(id)?.hit(ray) ?? this.#targets.get(id)?.hit(ray, nearest);
       nearest = Math.min(nearest, distance ?? nearest);
     }
     return nearest;

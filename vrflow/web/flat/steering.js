@@ -4,6 +4,7 @@ import { toggleSound } from "../sound.js";
 import { clamp, column, scaled } from "../space.js";
 import { Aiming } from "./aiming.js";
 import { OrbitCamera, RiderCamera } from "./camera.js";
+import { CutDrag } from "./cut_drag.js";
 import { DrivePad } from "./drive_pad.js";
 
 /** @type {Record<string, number[]>} */
@@ -30,6 +31,8 @@ export class Steering {
   /** Where the keys left it. They go on from there once the focus is back. */
   #keyCursor = [0, 0];
   #trigger = 0;
+  /** @type {CutDrag[]} */
+  #cutDrags = [];
   #touchTimer = 0;
   #events = new AbortController();
   #canvas;
@@ -103,13 +106,18 @@ export class Steering {
       this.inHand ? pose : null,
     );
     hand.move({ position, direction, trigger: this.#trigger });
-    return hit || hand.tool.standoffs !== null;
+    for (const drag of this.#cutDrags) drag.follow([x, y], this.#canvas.clientHeight / 2);
+    return hit || hand.tool.standoffs !== null || Boolean(this.#show.stage?.cutsInHand.length);
   }
 
   /** @param {number} trigger */
   #pull(trigger) {
+    const cursor = this.#cursor;
+    if (trigger && !this.#trigger && cursor)
+      this.#cutDrags = this.#show.stage?.cutsInHand.map((cut) => new CutDrag(cut, this.camera, cursor)) ?? [];
     this.#trigger = trigger;
     this.#aim();
+    if (!trigger) for (const drag of this.#cutDrags.splice(0)) drag.end();
   }
 
   #putDown() {
@@ -117,6 +125,7 @@ export class Steering {
     this.#touchTimer = 0;
     this.#cursor = null;
     this.#trigger = 0;
+    this.#cutDrags = [];
     this.#show.hand.putDown();
   }
 

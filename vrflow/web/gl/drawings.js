@@ -1,10 +1,9 @@
-// How the layers that the server moves are drawn. The client moves tracers.js and spray.js itself.
+// How plain meshes, particles and markers are drawn. The other layers are in flow/ and scenery/.
 /** @import { Columns } from "../codec/arrays.js" */
 /** @import { Layer } from "../protocol/messages.js" */
-/** @import { Rectangle } from "../space.js" */
 /** @import { Uniforms } from "./gpu.js" */
 /** @import { Moment, Stage } from "./stage.js" */
-import { clamp, length, placed } from "../space.js";
+import { clamp, length } from "../space.js";
 import { arrow, ball, meshGeometry, turned } from "./geometry.js";
 import { rgba } from "./gpu.js";
 import { PARTICLE_COLUMNS } from "./shaders.js";
@@ -18,8 +17,6 @@ import { bindColumns, Solid } from "./solid.js";
  * @property {() => void} [close] frees what the GPU does not hold
  */
 
-const STALE = [1, 0.7]; // greyness and brightness
-const SAME_TIME = 1e-6; // scene seconds
 const LONGEST_GLIDE = 0.25; // wall seconds
 
 /** @param {Stage} stage @param {Layer<"mesh">} layer @returns {Drawing} */
@@ -102,64 +99,4 @@ export function markers(stage, layer) {
     },
     opaque: (eye) => solid.draw(eye, { rim: 1 }),
   };
-}
-
-/** @implements {Drawing} */
-export class Slice {
-  /** @type {Uniforms | null} */
-  #uniforms = null;
-  #stage;
-  #layer;
-  /** @type {Rectangle | null} Where it lies in the world, unless it is in a panel. */
-  rectangle = null;
-
-  /** @param {Stage} stage @param {Layer<"slice">} layer */
-  constructor(stage, layer) {
-    this.#stage = stage;
-    this.#layer = layer;
-  }
-
-  get showing() {
-    return this.#uniforms !== null;
-  }
-
-  /** @param {Moment} moment */
-  advance({ cutOff }) {
-    const stage = this.#stage;
-    const { quantity, scale, stream, minus } = stage.choices.view(this.#layer);
-    const field = stage.field(stream);
-    const own = field.stream.spec.fields.some(({ name }) => name === quantity);
-    const [a, b] = own ? [quantity, quantity] : ["u", "v"];
-    const pair = field.pair(a, b);
-    const other = minus ? stage.field(minus).pair(a, b) : null;
-    if (!this.#layer.panel) this.rectangle = placed(this.#layer.plane, field.stream.spec);
-    this.#uniforms = null;
-    // Between two times, the flow's own movement would pass for error.
-    const apart = minus && Number(field.stream.shown?.t) - Number(stage.field(minus).stream.shown?.t);
-    if (!pair || (minus && !other) || Math.abs(Number(apart)) > SAME_TIME) return;
-    this.#uniforms = {
-      ...pair,
-      ...stage.colors(scale),
-      minus: other?.pair ?? stage.gpu.blank,
-      minusUnits: other?.units ?? pair.units,
-      minusCells: other?.cells ?? [0, 0],
-      quantity: own ? 0 : quantity === "speed" ? 1 : 2,
-      look: [this.#layer.opacity, ...(cutOff || field.stream.starved ? STALE : [0, 1])],
-    };
-  }
-
-  /** @param {Uniforms} eye */
-  opaque(eye) {
-    if (this.#layer.opacity >= 1) this.drawOn(this.rectangle, eye);
-  }
-
-  /** @param {Uniforms} eye */
-  translucent(eye) {
-    if (this.#layer.opacity < 1) this.drawOn(this.rectangle, eye);
-  }
-
-  /** @param {Rectangle | null} rectangle @param {Uniforms} eye */
-  drawOn(rectangle, eye) {
-    if (rectangle && this.#uniforms) this.#stage.gpu.triangles(2, "slice", eye, rectangle, this.#uniforms);
-  }
 }

@@ -21,6 +21,8 @@ const FORMATS = {
   singles: ["RGBA32F", "RGBA", "FLOAT"],
 };
 
+const TABLE = 4096; // items in a row of a table, and its most rows
+
 /** @param {HTMLCanvasElement} canvas */
 export function openContext(canvas) {
   const gl = canvas.getContext("webgl2", { alpha: false, powerPreference: "high-performance" });
@@ -103,6 +105,23 @@ export class Gpu {
     return this.texture(format, width, height, undefined, options);
   }
 
+  /**
+   * A texture whose rows follow one another, as docs/shaders.md says. It takes the place of `old`.
+   * @param {Format} format @param {number} items
+   * @param {Uint8Array | Uint16Array | Float32Array} [data] of the first items @param {Texture} [old]
+   */
+  table(format, items, data, old) {
+    if (items > TABLE ** 2) throw new Error(`a table of ${items} items is past the limit of ${TABLE ** 2}`);
+    const table = this.sized(old, format, TABLE, Math.ceil(items / TABLE) || 1);
+    const channels = FORMATS[format][1] === "RGBA" ? 4 : 1;
+    const filled = (data?.length ?? 0) / channels;
+    const rows = Math.floor(filled / TABLE);
+    if (data && rows) this.write(table, data, 0, 0, TABLE, rows);
+    if (data && filled % TABLE)
+      this.write(table, data.subarray(rows * TABLE * channels), 0, rows, filled % TABLE, 1);
+    return table;
+  }
+
   /** @param {Texture} texture @param {ArrayBufferView} data */
   write(texture, data, x = 0, y = 0, width = texture.width, height = texture.height) {
     const { gl } = this;
@@ -159,6 +178,27 @@ export class Gpu {
   }
 
   /**
+   * Gives a function that draws strips of quads. A strip's vertices are numbered in pairs along it.
+   * @param {number} count @param {number} quads in each
+   */
+  strips(count, quads) {
+    const { gl } = this;
+    const indices = new Uint32Array(6 * quads * count);
+    for (let quad = 0; quad < quads * count; quad++) {
+      const first = 2 * (quad + Math.floor(quad / quads));
+      for (let at = 0; at < 6; at++) indices[6 * quad + at] = first + (at < 3 ? at : at - 2);
+    }
+    const array = this.vertices();
+    gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.buffer());
+    gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, indices, gl.STATIC_DRAW);
+    return (/** @type {string} */ name, /** @type {Uniforms[]} */ ...groups) => {
+      this.use(name, ...groups);
+      gl.bindVertexArray(array);
+      gl.drawElements(gl.TRIANGLES, 6 * quads * count, gl.UNSIGNED_INT, 0);
+    };
+  }
+
+  /**
    * Runs a program for every texel. Blending must be off.
    * @param {Texture} texture @param {string} name @param {Uniforms[]} groups
    */
@@ -170,7 +210,7 @@ export class Gpu {
     if (!attached)
       gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture.handle, 0);
     gl.viewport(0, 0, texture.width, texture.height);
-    this.triangles(1, name, ...groups);
+    this.triangles(1, name, ...groups, { rows: texture.height });
   }
 
   /** @param {object} resource */
@@ -247,9 +287,11 @@ export class Gpu {
       };
       /** @type {any} */
       let last;
+      const rows = `${keyOf(name)}Rows`; // a table's height goes with it
       setters.set(keyOf(name), (value) => {
         if (type === gl.SAMPLER_2D) {
           if (this.#bound[unit] !== value) this.#edit(value, unit);
+          setters.get(rows)?.(value.height);
         } else if (!unchanged(value, last)) {
           byType[type](value);
           last = value;

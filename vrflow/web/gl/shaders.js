@@ -3,6 +3,17 @@ import { GLSL } from "../glsl.js";
 
 export const PARTICLE_COLUMNS = ["x", "y", "z", "size", "vx", "vy", "vz", "value"];
 export const SURFACE_COLUMNS = ["frost", "snow", "rime", "glaze", "wet", "gel", "value"];
+const FILLING = /** @type {const} */ ([
+  "weigh",
+  "sum",
+  "residual",
+  "carry",
+  "trail",
+  "swirl",
+  "count",
+  "scan",
+  "find",
+]);
 const PRECISION = "precision highp float; precision highp int; precision highp sampler2D;";
 
 /** @param {string} shared @param {string} vertex @param {string} fragment */
@@ -52,6 +63,12 @@ const A_TRIANGLE_EACH = `void main() {
   send(place(float(gl_VertexID / 3), corner == 0 ? vec2(-2, 0) : vec2(1, corner == 1 ? -1.7321 : 1.7321)));
 }`;
 
+/** @param {number} quads in a strip, as `Gpu.strips` numbers its vertices */
+const strips = (quads) => `void main() {
+  int strip = gl_VertexID / ${2 * quads + 2}, along = gl_VertexID / 2 % ${quads + 1}, quad = min(along, ${quads - 1});
+  send(place(float(${quads} * strip + quad), vec2(along - quad, 2 * (gl_VertexID & 1) - 1)));
+}`;
+
 /** @param {string} declarations @param {string} body gives the colour at `uv` */
 const rectangle = (declarations, body) =>
   drawn(
@@ -93,20 +110,20 @@ const CUBE = `void main() {
 
 /** @type {Record<string, string[]>} */
 export const SHADERS = {
-  expand: everyTexel(GLSL.expand),
-  compose: everyTexel(GLSL.compose),
-  trace: everyTexel(GLSL.trace),
-  tracers: drawn(GLSL.tracers, A_TRIANGLE_EACH),
+  ...Object.fromEntries(FILLING.map((name) => [name, everyTexel(GLSL[name])])),
+  streaks: drawn(GLSL.streaks, A_TRIANGLE_EACH),
+  ribbons: drawn(GLSL.ribbons, strips(15)),
+  vortices: drawn(GLSL.vortices, strips(1)),
   spray: drawn(GLSL.spray, A_TRIANGLE_EACH),
   fall: drawn(GLSL.fall, A_TRIANGLE_EACH),
   sky: drawn(GLSL.sky, CUBE),
   surface: surface(false),
   coated: surface(true),
 
-  slice: drawn(
-    `${GLSL.slice}uniform float u_quantity;`,
+  cut: drawn(
+    `${GLSL.cut}uniform vec2 u_choices;`,
     TWO_TRIANGLES,
-    "shade(i, int(u_quantity), u_minus_cells.x > 0.0)",
+    "shade(i, int(u_choices.x), u_choices.y > 0.0)",
   ),
 
   mesh: drawn(

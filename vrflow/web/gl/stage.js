@@ -1,4 +1,5 @@
 /** @import { Choices } from "../choices.js" */
+/** @import { Basis } from "../codec/basis.js" */
 /** @import { Hand } from "../hand.js" */
 /** @import { Motion } from "../motion.js" */
 /** @import { Scale } from "../protocol/messages.js" */
@@ -7,25 +8,31 @@
 /** @import { Drawing } from "./drawings.js" */
 /** @import { Texture, Uniforms } from "./gpu.js" */
 import { column, enlarged, facing, inverse, length, multiply } from "../space.js";
-import { markers, mesh, particles, Slice } from "./drawings.js";
-import { Field } from "./field.js";
+import { markers, mesh, particles } from "./drawings.js";
+import { uploadBasis } from "./flow/basis.js";
+import { Field } from "./flow/field.js";
+import { Slice } from "./flow/slice.js";
+import { tracers } from "./flow/tracers.js";
+import { vortices } from "./flow/vortices.js";
 import { toolGeometry } from "./geometry.js";
 import { Gpu, rgba } from "./gpu.js";
 import { Labels } from "./labels.js";
-import { Sky } from "./sky.js";
+import { Sky } from "./scenery/sky.js";
+import { Spray } from "./scenery/spray.js";
+import { surface } from "./scenery/surface.js";
 import { Solid } from "./solid.js";
-import { Spray } from "./spray.js";
-import { surface } from "./surface.js";
-import { tracers } from "./tracers.js";
 
 /**
  * @typedef {object} Moment
  * @property {number} wall the server's time at which the picture will be seen
  * @property {number} elapsed wall seconds since the last picture
  * @property {boolean} cutOff whether frames have stopped
+ * @property {boolean} headset whether the picture is for one
  * @property {Vector} head where the user's eyes are
  * @property {string} client this client's id
  */
+
+const HEADSET_READS = 1.2e9; // bytes of basis a second
 
 /**
  * The uniforms of one view.
@@ -52,6 +59,9 @@ export class Stage {
   /** @type {Map<string, Solid>} */
   #tools = new Map();
   #fields;
+  #basisBytes = 0;
+  /** How many more bytes of basis a headset may read now. */
+  #allowance = 0;
 
   /**
    * @param {WebGL2RenderingContext} gl @param {Mirror} mirror @param {Choices} choices @param {Hand} hand
@@ -71,6 +81,7 @@ export class Stage {
         this.#drawings.set(layer.id, layer.finish ? surface(this, layer, layer.finish) : mesh(this, layer));
       else if (layer.kind === "slice") this.#drawings.set(layer.id, new Slice(this, layer));
       else if (layer.kind === "tracers") this.#drawings.set(layer.id, tracers(this, layer));
+      else if (layer.kind === "vortices") this.#drawings.set(layer.id, vortices(this, layer));
       else if (layer.kind === "particles") this.#drawings.set(layer.id, particles(this, layer));
       else if (layer.kind === "emitter") this.#drawings.set(layer.id, new Spray(this, layer));
       else if (layer.kind === "markers") this.#drawings.set(layer.id, markers(this, layer));
@@ -103,13 +114,20 @@ export class Stage {
     return drawing instanceof Slice ? drawing : null;
   }
 
-  /** @param {string} hash @param {Parameters<Field["setBasis"]>[0]} basis */
-  setBasis(hash, basis) {
-    const [first, ...others] = [...this.#fields.values()].filter(
-      ({ stream }) => stream.spec.basis?.hash === hash,
+  /** The cuts that the tool in the hand moves. */
+  get cutsInHand() {
+    const tool = this.hand.tool?.id;
+    return this.#visible.flatMap((drawing) =>
+      drawing instanceof Slice && drawing.layer.tool === tool && drawing.cut.movable ? [drawing.cut] : [],
     );
-    first.setBasis(basis);
-    for (const other of others) other.shareBasis(first);
+  }
+
+  /** @param {string} hash @param {Basis} basis */
+  setBasis(hash, basis) {
+    const uniforms = uploadBasis(this.gpu, basis);
+    this.#basisBytes += basis.local.byteLength + basis.mix.byteLength;
+    for (const field of this.#fields.values())
+      if (field.stream.spec.basis?.hash === hash) field.setBasis(uniforms);
   }
 
   /**
@@ -135,6 +153,11 @@ export class Stage {
     gl.disable(gl.DEPTH_TEST);
     this.labels.clear();
     this.sky.advance(moment);
+    this.#allowance = Math.min(this.#allowance + HEADSET_READS * moment.elapsed, 2 * this.#basisBytes);
+    if (!moment.headset || this.#allowance >= this.#basisBytes) {
+      this.#allowance = Math.max(this.#allowance - this.#basisBytes, 0);
+      for (const field of this.#fields.values()) field.follow();
+    }
     this.#visible = [];
     for (const [id, drawing] of this.#drawings) {
       if (this.mirror.hidden.includes(id)) continue;

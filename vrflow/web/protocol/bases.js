@@ -1,42 +1,55 @@
-// Bases are cached decoded: reading 50 MB is several times quicker than decoding them.
+// Bases are cached decoded: reading one is several times quicker than decoding it.
+/** @import { Basis } from "../codec/basis.js" */
 /** @import { Blobs } from "./blobs.js" */
 /** @import { BlobName, Stream } from "./messages.js" */
+import { same } from "../changes.js";
 import { ProtocolError } from "../codec/integers.js";
 
 const CACHE = "vrflow-bases-1";
 const BASES_KEPT = 6;
+const HEADER = "vrflow-basis";
 
-/**
- * The modes, shaped (ceil(modes / 4), fields, ny, nx, 4), and the mask.
- * @param {Stream} stream @param {BlobName} name @param {Blobs} blobs
- */
-export async function loadBasis({ fields, modes, ny, nx }, name, blobs) {
-  const length = fields.length * Math.ceil(modes / 4) * ny * nx * 4;
+/** @param {Stream} stream @param {BlobName} name @param {Blobs} blobs @returns {Promise<Basis>} */
+export async function loadBasis({ fields, modes, nx, ny, nz }, name, blobs) {
   const key = `/basis/${name.hash}`;
   // A private window or a full disk may refuse, which costs only time.
   const cache = await globalThis.caches?.open(CACHE).catch(() => null);
   const stored = await cache
     ?.match(key)
-    .then((found) => found?.arrayBuffer())
+    .then(restore)
     .catch(() => null);
-  if (stored?.byteLength === 2 * length + ny * nx) {
-    return { halves: new Uint16Array(stored, 0, length), mask: new Uint8Array(stored, 2 * length) };
-  }
-  const basis = await decodeInWorker(blobs.fetch(name));
-  if (basis.count !== modes || basis.fields !== fields.length || basis.ny !== ny || basis.nx !== nx) {
+  const basis = stored ?? (await decodeInWorker(blobs.fetch(name)));
+  if (!same([basis.modes, basis.fields, ...basis.cells], [modes, fields.length, nx, ny, nz]))
     throw new ProtocolError("it does not have the shape of its stream");
-  }
-  if (cache) setTimeout(() => store(cache, key, new Blob([basis.halves, basis.mask])).catch(() => {}), 300);
+  if (cache && !stored) setTimeout(() => store(cache, key, basis).catch(() => {}), 300);
   return basis;
 }
 
-/** @param {Cache} cache @param {string} key @param {Blob} content */
-async function store(cache, key, content) {
+/** @param {Cache} cache @param {string} key @param {Basis} basis */
+async function store(cache, key, { firstGroups, local, mix, mask, ...shape }) {
+  const arrays = [firstGroups, local, mix, mask];
+  const headers = { [HEADER]: JSON.stringify([shape, arrays.map(({ length }) => length)]) };
   for (const old of (await cache.keys()).slice(0, 1 - BASES_KEPT)) await cache.delete(old);
-  await cache.put(key, new Response(content));
+  await cache.put(key, new Response(new Blob(arrays), { headers }));
 }
 
-/** @param {Promise<Bytes>} download @returns {Promise<import("../codec/texture.js").Textures>} */
+/**
+ * It throws if the entry is cut short.
+ * @param {Response | undefined} entry @returns {Promise<Basis | null>}
+ */
+async function restore(entry) {
+  const header = entry?.headers.get(HEADER);
+  if (!entry || !header) return null;
+  const [shape, lengths] = JSON.parse(header);
+  const bytes = await entry.arrayBuffer();
+  const firstGroups = new Uint32Array(bytes, 0, lengths[0]);
+  const local = new Uint16Array(bytes, firstGroups.byteLength, lengths[1]);
+  const mix = new Uint16Array(bytes, local.byteOffset + local.byteLength, lengths[2]);
+  const mask = new Uint8Array(bytes, mix.byteOffset + mix.byteLength, lengths[3]);
+  return { ...shape, firstGroups, local, mix, mask };
+}
+
+/** @param {Promise<Bytes>} download @returns {Promise<Basis>} */
 function decodeInWorker(download) {
   const worker = new Worker(new URL("./basis_worker.js", import.meta.url), { type: "module" });
   return new Promise((resolve, reject) => {

@@ -1,7 +1,7 @@
-import { decodeTextures } from "../codec/texture.js";
+import { decodeBasis } from "../codec/basis.js";
 
 self.onmessage = ({ data }) =>
-  decodeTextures(data, 4).then(
-    (basis) => self.postMessage(basis, { transfer: [basis.halves.buffer] }),
+  decodeBasis(data).then(
+    (basis) => self.postMessage(basis, { transfer: [basis.local.buffer, basis.mix.buffer] }),
     (error) => self.postMessage(error),
   );

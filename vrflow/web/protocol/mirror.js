@@ -119,12 +119,12 @@ export class Mirror {
       case "texture": {
         const stream = this.stream(update.stream);
         const texture = await decodeTextures(update.data, 1);
-        const { fields, nx, ny } = stream.spec;
-        if (
-          texture.count !== 1 ||
-          texture.fields !== fields.length ||
-          texture.mask.length > MAX_REFINEMENT ** 2 * nx * ny
-        ) {
+        const { fields, nx, ny, nz } = stream.spec;
+        const fits =
+          nz > 1
+            ? texture.nx === nx && texture.ny === nz * ny
+            : texture.mask.length <= MAX_REFINEMENT ** 2 * nx * ny;
+        if (texture.count !== 1 || texture.fields !== fields.length || !fits) {
           throw new ProtocolError(`a texture does not fit the fields or the grid of stream ${update.stream}`);
         }
         stream.texture = { ...texture, t: update.t, error: update.error };

@@ -1,4 +1,4 @@
-/** @import { Control, Layer, View } from "./messages.js" */
+/** @import { Control, Layer, Stream, View } from "./messages.js" */
 /** @import { Mirror } from "./mirror.js" */
 import { indicesOf, ProtocolError } from "../codec/integers.js";
 
@@ -11,8 +11,7 @@ export function checkReferences(mirror) {
   const named = mirror.streams.size + mirror.layers.size + new Set(controls.map(({ id }) => id)).size;
   if (named < streams.length + layers.length + controls.length)
     throw new ProtocolError("two streams, layers or controls have the same name");
-  for (const { name, modes, basis } of streams)
-    if (modes && !basis) throw new ProtocolError(`stream ${name} has ${modes} modes and no basis`);
+  for (const stream of streams) checkStream(stream);
   for (const only of ["motion", "sky"])
     if (layers.filter(({ kind }) => kind === only).length > 1)
       throw new ProtocolError(`the scene has more than one ${only} layer`);
@@ -30,10 +29,19 @@ export function checkViews(mirror, control, views) {
   checkLayers(mirror, [{ ...layer, views }]);
 }
 
+/** @param {Stream} stream */
+function checkStream({ name, modes, basis, nz, extent, has_w: hasW, fields }) {
+  if (modes && !basis) throw new ProtocolError(`stream ${name} has ${modes} modes and no basis`);
+  if (extent.length !== (nz > 1 ? 6 : 4))
+    throw new ProtocolError(`stream ${name} needs two edges for each axis in its extent`);
+  if (hasW && ![..."uvw"].every((part) => fields.some((field) => field.name === part)))
+    throw new ProtocolError(`the velocity of stream ${name} lacks u, v or w`);
+}
+
 /** @param {Mirror} mirror @param {Layer[]} layers */
 function checkLayers(mirror, layers) {
   for (const layer of layers) {
-    if (layer.kind === "tracers" || (layer.kind === "emitter" && layer.stream))
+    if (layer.kind === "tracers" || layer.kind === "vortices" || (layer.kind === "emitter" && layer.stream))
       checkQuantity(mirror, layer.stream, "speed");
     const views = layer.kind === "slice" ? layer.views : [];
     for (const { stream, minus, quantity } of views)

@@ -87,5 +87,20 @@ export class Timeline {
   }
 }
 
+/**
+ * The coefficients at `t`, on the polynomial through the knots.
+ * @param {{ t: number, knots: Knot[] }} shown @param {Float32Array} into
+ */
+export function interpolate({ t, knots }, into) {
+  into.fill(0);
+  for (const knot of knots) {
+    const { coefficients } = knot;
+    let weight = 1;
+    for (const other of knots) if (other !== knot) weight *= (t - other.t) / (knot.t - other.t);
+    for (let m = 0; m < coefficients.length; m++) into[m] += weight * coefficients[m];
+  }
+  return into;
+}
+
 /** @param {Update<"clock">} clock @param {number} wall */
 export const sceneTime = (clock, wall) => clock.scene + (clock.paused ? 0 : (wall - clock.wall) * clock.rate);

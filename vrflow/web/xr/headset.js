@@ -76,7 +76,7 @@ export class Headset {
     });
     show.move(time);
     scene.steer(viewer.transform.matrix, controllers, elapsed);
-    show.advance(time, scene.head);
+    show.advance(time, scene.head, true);
     scene.advance(condition, notices.current(condition), time, elapsed);
 
     const gl = this.#gl;

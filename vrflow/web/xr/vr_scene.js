@@ -124,6 +124,7 @@ export class VrScene {
     this.#wish = ORIGIN;
     const hits = controllers.map((controller) => this.#read(controller));
     if (!gripping.length) this.#grasped = false;
+    if (hand.pose && hand.pose.trigger > 0.5) for (const cut of this.stage.cutsInHand) cut.holdAt(hand.pose);
     this.#travel.advance(this.#wish, this.#gaze, elapsed);
     const pressing = sources.findIndex((source) => this.#inputs.get(source)?.onMenu);
     this.menu.point(pressing < 0 ? (hits.find(Boolean) ?? null) : hits[pressing]);

@@ -120,7 +120,7 @@ Varyings placeDrop(float3 start, float age, float4 axis, float4 cone, float4 air
     float3 head = flown(start, velocity, age, air);
     float width = distance(head, start) < axis.w ? u_width + u_growth * age : 0.0;
     float random = frac(97.0 * cone.y);
-    float3 tint = litInAir(lerp(color.rgb, (float3)1.0, 0.5 * frac(31.0 * cone.x)), head);
+    float3 tint = litInAir(lerp(color.rgb, (float3)1.0, 0.7 * frac(31.0 * cone.x)), head);
     Varyings o;
     float left = saturate(1.0 - age / u_life);
     if (u_growth > 0.0)
@@ -136,7 +136,7 @@ Varyings placeDrop(float3 start, float age, float4 axis, float4 cone, float4 air
     else
     {
 #ifdef VRF_COMETS
-        float3 tail = lerp(head, start, 0.01 / max(age, 0.01));
+        float3 tail = lerp(head, start, 0.018 / max(age, 0.018));
         float opacity = lerp(0.12, 0.9, random * random);
         width *= min(0.3 + 10.0 * age, 1.0);
 #else

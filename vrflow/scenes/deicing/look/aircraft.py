@@ -65,8 +65,8 @@ def _on_fuselage(x: ArrayLike, y: ArrayLike, lift: float = _LIFT) -> Floats:
 
 def _rounded(x: float, y: float, width: float, height: float, hole: float = 0.0) -> Floats:
     """A rounded rectangle on the fuselage or, with a `hole` near 1, its outline."""
-    angle, share = np.linspace(0, 2 * np.pi, 25 if hole else 13), np.array([[hole], [1.0]])
-    radius = share / (np.cos(angle) ** 6 + np.sin(angle) ** 6) ** (1 / 6) / 2
+    angle, share = np.linspace(0, 2 * np.pi, 65 if hole else 25), np.array([[hole], [1.0]])
+    radius = share / (np.cos(angle) ** 4 + np.sin(angle) ** 4) ** (1 / 4) / 2
     return _on_fuselage(x + width * radius * np.cos(angle), y + height * radius * np.sin(angle), 2 * _LIFT)
 
 

@@ -9,7 +9,7 @@ from vrflow.fields import Floats
 from vrflow.protocol.layers import COATS, Color, Finish, Mesh, Scale, floats, indices
 from vrflow.scenes.logic import Columns
 
-TYPE_I, TYPE_IV = "#ff8a2bc0", "#3fd45ac0"
+TYPE_I, TYPE_IV = "#ff9628c0", "#3fd45ac0"
 
 # How much of each coat shows as nearly two thirds of its full look: ices in kg/m², and fluids in mm.
 _PLAIN_TO_SEE = {"frost": 0.12, "snow": 0.5, "rime": 0.4, "glaze": 1.5, "wet": 0.25, "gel": 0.7}
@@ -28,7 +28,7 @@ WHITE = Material("#eef0f3", Finish(gloss=0.75))
 LIVERY = Material("#1b4a94", Finish(gloss=0.8))
 WARNING = Material("#d8302a", Finish(gloss=0.6))
 YELLOW = Material("#f0b81c", Finish(gloss=0.6, grain=0.25))
-GLASS = Material("#111820", Finish(gloss=1.0))
+GLASS = Material("#111820", Finish(gloss=0.85))
 DARK = Material("#23262b", Finish(gloss=0.4))
 RUBBER = Material("#1d1e20", Finish(gloss=0.15, grain=0.4))
 

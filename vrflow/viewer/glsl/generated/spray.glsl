@@ -62,7 +62,7 @@ Varyings placeDrop(vec3 start, float age, vec4 axis, vec4 cone, vec4 air, vec4 c
     vec3 head = flown(start, velocity, age, air);
     float width = (distance(head, start) < axis.w) ? (u_width + (u_growth * age)) : 0.0;
     float random = fract(97.0 * cone.y);
-    vec3 tint = litInAir(mix(color.xyz, vec3(1.0), vec3(0.5 * fract(31.0 * cone.x))), head);
+    vec3 tint = litInAir(mix(color.xyz, vec3(1.0), vec3(0.7 * fract(31.0 * cone.x))), head);
     float left = clamp(1.0 - (age / u_life), 0.0, 1.0);
     Varyings o;
     if (u_growth > 0.0)

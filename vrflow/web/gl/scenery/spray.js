@@ -1,15 +1,16 @@
-/** @import { Layer, Source } from "../protocol/messages.js" */
-/** @import { Drawing } from "./drawings.js" */
-/** @import { Texture, Uniforms } from "./gpu.js" */
-/** @import { Moment, Stage } from "./stage.js" */
-import { Hiss } from "../sound.js";
-import { add, clamp, ORIGIN, placed, UP, unit } from "../space.js";
-import { rgba } from "./gpu.js";
+/** @import { Layer, Source } from "../../protocol/messages.js" */
+/** @import { Drawing } from "../drawings.js" */
+/** @import { Texture, Uniforms } from "../gpu.js" */
+/** @import { Moment, Stage } from "../stage.js" */
+import { Hiss } from "../../sound.js";
+import { add, clamp, ORIGIN, placed, UP, unit } from "../../space.js";
+import { rgba } from "../gpu.js";
 
 const ROW = 512; // drops in a row of the texture
 const MOST_DROPS = 1 << 17;
 const TEXELS = 5; // for each drop
 const DROP_FLOATS = 4 * TEXELS;
+const STILL = { units: [0, 0, 0, 0], metres: [1, 1], corner: ORIGIN, across: [1, 0, 0], up: UP };
 // A viewer's scene lists no pointers.
 const UNLISTED_TOOL = { id: "", shape: "nozzle", color: "#ffd040", length: 0.3 };
 
@@ -96,22 +97,22 @@ export class Spray {
         1,
       );
     }
-    const field = layer.stream ? this.#stage.field(layer.stream) : null;
-    const pair = field?.pair("u", "v");
-    const still = {
-      pair: gpu.blank,
-      units: [0, 0, 0, 0],
-      metres: [1, 1],
-      corner: ORIGIN,
-      across: [1, 0, 0],
-      up: UP,
-    };
     const { life, size: width, growth, gravity } = layer;
     this.#uniforms = {
-      ...(field && pair ? { ...pair, ...placed(layer.plane, field.stream.spec) } : still),
+      ...this.#air(),
       ...{ life, width, growth, gravity },
       ...{ drops: this.#texture, table: [ROW, rows], first: this.#first, time: this.#time },
     };
+  }
+
+  /** @returns {Uniforms} */
+  #air() {
+    const { stream, plane } = this.#layer;
+    const field = stream ? this.#stage.field(stream) : null;
+    const flow = field?.flow();
+    if (!field || !flow) return { ...STILL, pair: this.#stage.gpu.blank };
+    const units = [...flow.offset.slice(0, 2), ...flow.scale.slice(0, 2)];
+    return { ...placed(plane, field.stream.spec), pair: flow.field, units, metres: flow.size.slice(0, 2) };
   }
 
   /** @param {Uniforms} eye */

@@ -1,12 +1,12 @@
-/** @import { Columns } from "../codec/arrays.js" */
-/** @import { Finish, Layer } from "../protocol/messages.js" */
-/** @import { Drawing } from "./drawings.js" */
-/** @import { Uniforms } from "./gpu.js" */
-/** @import { Stage } from "./stage.js" */
-import { floatsOf, indicesOf } from "../codec/integers.js";
-import { rgba } from "./gpu.js";
-import { SURFACE_COLUMNS } from "./shaders.js";
-import { bindColumns, normals } from "./solid.js";
+/** @import { Columns } from "../../codec/arrays.js" */
+/** @import { Finish, Layer } from "../../protocol/messages.js" */
+/** @import { Drawing } from "../drawings.js" */
+/** @import { Uniforms } from "../gpu.js" */
+/** @import { Stage } from "../stage.js" */
+import { floatsOf, indicesOf } from "../../codec/integers.js";
+import { rgba } from "../gpu.js";
+import { SURFACE_COLUMNS } from "../shaders.js";
+import { bindColumns, normals } from "../solid.js";
 
 const UNMOUNTED = [{ name: "", position: [0, 0, 0], yaw: 0, pitch: 0, stretch: 1 }];
 const FIRST_COLUMN = 3; // after the point, the normal and the seams

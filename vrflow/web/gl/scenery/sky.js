@@ -1,10 +1,10 @@
-/** @import { Lamp, Update } from "../protocol/messages.js" */
-/** @import { Uniforms } from "./gpu.js" */
-/** @import { Moment, Stage } from "./stage.js" */
-import { turnedWith } from "../motion.js";
-import { update } from "../protocol/messages.js";
-import { add, ORIGIN, unit } from "../space.js";
-import { rgba } from "./gpu.js";
+/** @import { Lamp, Update } from "../../protocol/messages.js" */
+/** @import { Uniforms } from "../gpu.js" */
+/** @import { Moment, Stage } from "../stage.js" */
+import { turnedWith } from "../../motion.js";
+import { update } from "../../protocol/messages.js";
+import { add, ORIGIN, unit } from "../../space.js";
+import { rgba } from "../gpu.js";
 
 // As the passes `fall` and `sky` have them.
 const PERIOD = 120; // seconds
