@@ -7,7 +7,7 @@ from vrflow.codec import wavelet
 from vrflow.codec.basis import decode_basis, encode_basis
 from vrflow.codec.bounds import texture_bounds, to_texture, with_holdable_range
 from vrflow.codec.residual import resample
-from vrflow.codec.texture import decode_textures, encode_texture, join_textures, to_half
+from vrflow.codec.texture import decode_textures, encode_texture, to_half
 from vrflow.errors import InputError
 from vrflow.fields import Field
 
@@ -103,15 +103,6 @@ def test_a_basis_is_as_fine_as_each_modes_step(count, fields, ny, nx, seed):
     assert (np.sqrt(np.square(basis.modes - modes).mean((1, 2, 3))) < 0.5 * steps).all()
     assert not basis.modes[..., ~mask].any()
     np.testing.assert_array_equal(basis.expand(np.eye(count)), basis.modes)
-
-
-def test_joined_bases_keep_their_modes_exactly():
-    random = np.random.default_rng(0)
-    mask = random.random((9, 14)) > 0.1
-    blobs = [encode_basis(random.standard_normal((n, 2, 9, 14)), np.full(n, 0.1 / n), mask) for n in (3, 2)]
-    joined = decode_basis(join_textures(*blobs))
-    np.testing.assert_array_equal(joined.modes, np.concatenate([decode_basis(blob).modes for blob in blobs]))
-    np.testing.assert_array_equal(joined.mask, mask)
 
 
 def test_resampling_keeps_a_slope_and_clamps_at_the_edges():

@@ -13,8 +13,9 @@ from vrflow.protocol import layers
 from vrflow.protocol.layers import Viewpoint, floats, indices
 from vrflow.protocol.messages import Pose, Set
 from vrflow.protocol.updates import Document, Row, Rows, Setting
+from vrflow.viewer.camera import Camera
 from vrflow.viewer.documents import save_document
-from vrflow.viewer.space import Camera, Rect, Surface
+from vrflow.viewer.space import Rect, Surface
 
 CONTROLS = [
     layers.Slider(id="wind", low=1.0, high=5.0, step=0.5, units="m/s"),
@@ -137,7 +138,7 @@ def test_the_camera_orbits_pans_zooms_and_comes_back(studio):
     shot.inputs.scroll(3)
     assert camera.distance < 1.5
     shot.inputs.key("r")
-    np.testing.assert_allclose(camera.eye, (0, 0, 2))
+    np.testing.assert_allclose(camera.eye, (0, 0, 2), atol=1e-12)
 
 
 def test_a_new_scene_replaces_the_picture(studio):

@@ -195,6 +195,7 @@ def test_smoke_comes_from_the_wand_only_while_it_is_pressed(studio):
 def test_spray_is_carried_by_the_air_and_ends_at_its_reach(studio):
     spray = layers.Emitter(
         id="spray",
+        tool="nozzle",
         rate=4000,
         life=0.3,
         size=0.02,

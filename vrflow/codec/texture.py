@@ -134,22 +134,6 @@ def decode_textures(blob: bytes, most: int = MAX_VALUES) -> tuple[Singles, Bools
     return textures.reshape(count, fields, ny, nx), mask.reshape(ny, nx)
 
 
-def join_textures(first: bytes, second: bytes) -> bytes:
-    """The textures of two results of `encode_textures` on one grid and mask, unchanged, in one blob."""
-    planes, units, entries = 0, [], []
-    for blob in (first, second):
-        _, count, fields, ny, nx, _ = _HEADER.unpack_from(blob)
-        units.append(np.frombuffer(blob, "<f4", count * fields, _HEADER.size))
-        solid, _, offset = unpack_sparse(blob, ny * nx, _HEADER.size + units[-1].nbytes)
-        positions, values, _ = unpack_sparse(blob, count * fields * ny * nx, offset)
-        entries.append((positions + planes * ny * nx, values))
-        planes += count * fields
-    mask = ~np.isin(np.arange(ny * nx), solid)
-    positions, values = map(np.concatenate, zip(*entries, strict=True))
-    lists = pack_sparse(positions, values, memory=8), pack_nonzero(np.zeros(0, np.int32))
-    return _assemble((planes // fields, fields, ny, nx), 0, np.concatenate(units), mask, *lists)
-
-
 def most_values(blob: bytes) -> int:
     return min(MAX_VALUES, FREE_VALUES + VALUES_PER_BYTE * len(blob))
 

@@ -6,11 +6,14 @@ from vrflow.client.client import Client
 from vrflow.client.frame import Frame
 from vrflow.protocol.layers import Pointer, Scale, Slice
 from vrflow.protocol.messages import Scene
+from vrflow.protocol.updates import Mount, Mounts, Outdoors
+from vrflow.viewer.camera import Camera
 from vrflow.viewer.flow.cuts import MovableCut
 from vrflow.viewer.flow.fields import FieldTextures
 from vrflow.viewer.gpu import Colormaps, Gpu
 from vrflow.viewer.hand import Hand, Held
-from vrflow.viewer.space import Camera
+from vrflow.viewer.scenery.light import DAYLIGHT, light_inputs
+from vrflow.viewer.scenery.mounts import eased
 
 CameraInputs = dict[str, Any]  # the camera, as shaders/drawing.hlsl declares it
 
@@ -32,6 +35,10 @@ class SceneState:
         self.layer_data: dict[str, object] = {}  # of the layers, all from one moment
         self.first_frame: Frame | None = None  # of the first stream, which the status and the clock speak of
         self.wall, self._ahead = client.wall(), 0.0
+        self.elapsed = 0.0  # wall seconds since the last picture
+        self.mounts: list[Mount] = []
+        self.outdoors: Outdoors | None = None
+        self.light: dict[str, Any] = {}
 
     @property
     def tools(self) -> list[Pointer]:
@@ -47,9 +54,19 @@ class SceneState:
 
     def begin(self, ahead: float) -> None:
         """Start on a picture that will be seen `ahead` wall seconds from now."""
-        self.frames, self._ahead, self.wall, self.first_frame = {}, ahead, self.client.wall() + ahead, None
+        last, self.wall = self.wall, self.client.wall() + ahead
+        self.frames, self._ahead, self.elapsed, self.first_frame = {}, ahead, max(self.wall - last, 0.0), None
         self.layer_data = {layer.id: self.client.layer(layer.id) for layer in self.scene.layers}
         self.first_frame = next(map(self.frame, self.streams), None)
+        self._set_scenery()
+
+    def _set_scenery(self) -> None:
+        data, hidden = self.layer_data.values(), self.client.hidden
+        goals = next((each.mounts for each in data if isinstance(each, Mounts)), [])
+        self.mounts = eased(self.mounts, goals, self.elapsed)
+        self.camera.ride(next((mount for mount in self.mounts if mount.rider == self.client_id), None))
+        self.outdoors = next((x for x in data if isinstance(x, Outdoors) and x.layer not in hidden), None)
+        self.light = light_inputs(self.outdoors or DAYLIGHT, self.mounts, self.client_id, self.wall)
 
     def frame(self, stream: str) -> Frame | None:
         """At the first frame's very time if the stream has knots there, and otherwise at its own."""

@@ -21,8 +21,8 @@ Rgba = tuple[float, float, float, float]
 _GLSL = Path(__file__).parent / "glsl"
 _PREAMBLE = "#version 120\n#extension GL_ARB_shader_texture_lod : enable\n"
 # For each pass that draws, the file that gives it its vertices. The others fill a target.
-_BINDINGS = {name: name for name in ("marks", "mesh", "cut", "spheres")}
-_BINDINGS |= dict.fromkeys(("spray", "streaks", "ribbons", "vortices"), "quads")
+_BINDINGS = {name: name for name in ("marks", "mesh", "cut", "sky", "spheres", "surface")}
+_BINDINGS |= dict.fromkeys(("fall", "spray", "streaks", "ribbons", "vortices"), "quads")
 _TABLE_WIDTH = 4096
 _MOST_ITEMS = 1 << 24  # past which a float32 is no exact index
 _QUAD_TRIANGLES = np.array([0, 1, 2, 2, 1, 3], np.uint32)

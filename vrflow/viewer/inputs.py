@@ -3,11 +3,15 @@
 import math
 from typing import Literal
 
+import numpy as np
+
 from vrflow.viewer.flow.cuts import MovableCut
 from vrflow.viewer.viewer import Viewer
 
 Button = Literal["primary", "orbit", "pan"]
 _NOWHERE = -1.0, -1.0
+# To the right, up and ahead
+_DRIVING = {"w": (0, 0, 1), "a": (-1, 0, 0), "s": (0, 0, -1), "d": (1, 0, 0), "q": (0, -1, 0), "e": (0, 1, 0)}
 _CLICK = 4  # the points that a click may move
 
 
@@ -18,12 +22,15 @@ class Inputs:
         self._drag: Button | Literal["widget"] | None = None  # what the button that is down does
         self._button: int | None = None
         self._travelled = 0.0  # since it went down
+        self._down: set[str] = set()  # of the keys that drive
 
     @property
     def hint(self) -> str:
         tool = self._viewer.hand.tool
         drags = f"Left: {tool.label or tool.id}    Right: orbit" if tool else "Drag: orbit"
-        return f"{drags}    Wheel: zoom    R: reset"
+        wheel = "distance" if tool and tool.standoffs else "zoom"
+        keys = "WASD, Q, E: drive    V: camera" if self._viewer.camera.ridden else "R: reset"
+        return f"{drags}    Wheel: {wheel}    {keys}"
 
     def press(self, button: int, meaning: Button) -> None:
         if self._drag is not None:
@@ -60,10 +67,18 @@ class Inputs:
         if self._drag is None:
             self.move(*_NOWHERE)
 
-    def scroll(self, notches: float) -> None:
+    def scroll(self, notches: float, zoom: bool = False) -> None:
+        """With `zoom`, it moves the camera even if it could move the tool."""
         self._gui.scroll(notches)
-        if not self._gui.has_mouse:
+        if not self._gui.has_mouse and (zoom or not self._viewer.hand.stand_off(notches)):
             self._viewer.camera.zoom(notches)
+
+    def hold(self, key: str, down: bool) -> None:
+        """A letter goes down or comes up."""
+        self._down.discard(key)
+        if down and key in _DRIVING and not self._gui.has_keyboard:
+            self._down.add(key)
+        self._viewer.wish = sum((_DRIVING[each] for each in self._down), np.zeros(3))
 
     def key(self, key: str) -> None:
         """A character, or a name such as Enter."""
@@ -72,7 +87,8 @@ class Inputs:
             "escape": viewer.close_table,
             "r": viewer.camera.reset,
             "t": viewer.hand.pick_next,
-            "v": viewer.stage.next_views,
+            "v": viewer.camera.change_sides if viewer.camera.ridden else viewer.stage.next_views,
+            "m": viewer.toggle_sound,
             "c": viewer.stage.toggle_comparisons,
         }
         if self._gui.has_keyboard:

@@ -8,6 +8,7 @@ from vrflow.files import atomic_output, check_output
 from vrflow.viewer import capture
 from vrflow.viewer.canvas import hidden_canvas, window_canvas
 from vrflow.viewer.joining import Joining
+from vrflow.viewer.scenery.sound import Loudspeaker
 from vrflow.viewer.viewer import Viewer
 
 
@@ -29,7 +30,8 @@ def preview(
         with closing(window_canvas(size)) as canvas, joining.client(patience=math.inf) as (client, check):
             from vrflow.viewer.window import run_window  # glfw may not load where there is no display
 
-            run_window(canvas, Viewer(client, view), check)
+            with closing(Loudspeaker()) as loudspeaker:
+                run_window(canvas, Viewer(client, view), loudspeaker, check)
         return
     with closing(hidden_canvas()), joining.client() as (client, check):
         viewer = Viewer(client, view)

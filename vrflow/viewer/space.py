@@ -1,7 +1,5 @@
-"""The camera, where a grid lies in the world, and what a ray hits. No GL."""
+"""Where a grid lies in the world, and what a ray hits. No GL."""
 
-import math
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,13 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vrflow.fields import Floats
-from vrflow.protocol.layers import Plane, Stream, Viewpoint
-
-_UP = np.array([0.0, 1.0, 0.0])
-_HALF_HEIGHT = math.tan(math.radians(45 / 2))
-_NARROWEST = 1.4  # a narrower picture sees further up and down, so that the scene keeps its sides
-_STEEPEST = math.radians(89)
-_ZOOM_RANGE = 50.0
+from vrflow.protocol.layers import Plane, Stream
 
 
 class Rect(NamedTuple):
@@ -43,6 +35,14 @@ class Rect(NamedTuple):
 
 def unit(vectors: ArrayLike) -> Floats:
     return np.asarray(vectors) / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+
+
+def normals_of(points: Floats, faces: np.ndarray) -> Floats:
+    """Averaged over the triangles that share each vertex."""
+    corners, normals = points[faces], np.zeros_like(points)
+    facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    np.add.at(normals, faces, unit(facing)[:, None])
+    return unit(normals)
 
 
 class Placement(NamedTuple):
@@ -103,68 +103,3 @@ class Surface:
             a, b = (start[:, :2] + distance[:, None] * way[:, :2]).T
             hits = distance[(distance > 0) & (a >= -1e-9) & (b >= -1e-9) & (a + b <= 1 + 1e-9)]
         return float(hits.min()) if len(hits) else None
-
-
-@dataclass
-class Camera:
-    """Orbits its target, and fills `rect`."""
-
-    viewpoint: Viewpoint
-    rect: Rect = Rect(0, 0, 1, 1)  # noqa: RUF009
-
-    def __post_init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self.target = np.array(self.viewpoint.target, float)
-        x, y, z = self.viewpoint.eye - self.target
-        self.distance = self._first_distance = math.hypot(x, y, z) or 1.0
-        self._yaw, self._pitch = math.atan2(x, z), math.atan2(y, math.hypot(x, z))
-        self.orbit(0, 0)
-
-    def orbit(self, dx: float, dy: float) -> None:
-        self._yaw -= dx / 200
-        self._pitch = min(max(self._pitch + dy / 200, -_STEEPEST), _STEEPEST)
-        level = math.cos(self._pitch)
-        back = np.array([level * math.sin(self._yaw), math.sin(self._pitch), level * math.cos(self._yaw)])
-        right = unit(np.cross(_UP, back))
-        self.axes = np.array([right, np.cross(back, right), back])
-
-    def pan(self, dx: float, dy: float) -> None:
-        self.target = self.target + np.array([-dx, dy]) @ self.axes[:2] * self.distance / self.focal
-
-    def zoom(self, notches: float) -> None:
-        limits = self._first_distance / _ZOOM_RANGE, self._first_distance * _ZOOM_RANGE
-        self.distance = float(np.clip(self.distance * 0.9**notches, *limits))
-
-    @property
-    def eye(self) -> Floats:
-        return self.target + self.distance * self.axes[2]
-
-    @property
-    def focal(self) -> float:
-        """Points across a metre that is a metre away."""
-        return min(self.rect.height, self.rect.width / _NARROWEST) / (2 * _HALF_HEIGHT)
-
-    @property
-    def matrix(self) -> Floats:
-        """(4, 4) from the world to clip space, with no far limit."""
-        view = np.column_stack([self.axes, -self.axes @ self.eye])
-        depth = -view[2] - [0, 0, 0, 0.04 * self.distance]
-        lens = 2 * self.focal / np.array([[self.rect.width], [self.rect.height]])
-        return np.vstack([lens * view[:2], depth, -view[2]])
-
-    def ray(self, x: float, y: float) -> Floats:
-        """The direction through a point of the window."""
-        rect = self.rect
-        return unit(
-            np.array([x - rect.x - rect.width / 2, rect.y + rect.height / 2 - y, -self.focal]) @ self.axes
-        )
-
-    def project(self, position: ArrayLike) -> tuple[float, float] | None:
-        """The point of the window where a point of the world is drawn; none if it is behind the eye."""
-        right, up, back = self.axes @ np.subtract(position, self.eye)
-        if back >= 0:
-            return None
-        rect, zoom = self.rect, -self.focal / back
-        return rect.x + rect.width / 2 + right * zoom, rect.y + rect.height / 2 - up * zoom

@@ -9,8 +9,11 @@ from vrflow.viewer.drawing import Drawing, SceneState
 from vrflow.viewer.flow.slices import SliceDrawing
 from vrflow.viewer.flow.tracers import TracersDrawing
 from vrflow.viewer.flow.vortices import VorticesDrawing
-from vrflow.viewer.solids import MarkersDrawing, MeshDrawing, ParticlesDrawing, ToolShapes
-from vrflow.viewer.spray import SprayDrawing
+from vrflow.viewer.scenery.sky import SkyDrawing
+from vrflow.viewer.scenery.solids import MarkersDrawing, MeshDrawing, ParticlesDrawing, ToolShapes
+from vrflow.viewer.scenery.sound import Voice
+from vrflow.viewer.scenery.spray import SprayDrawing
+from vrflow.viewer.scenery.surfaces import SurfaceDrawing
 
 _DRAWINGS: dict[type, Any] = {
     layers.Mesh: MeshDrawing,
@@ -30,10 +33,18 @@ class Stage:
         for layer in state.scene.layers:
             if isinstance(layer, layers.Emitter):
                 self.drawings[layer.id] = SprayDrawing(state, layer, self._shapes)
+            elif isinstance(layer, layers.Mesh) and layer.finish and layer.triangles:
+                self.drawings[layer.id] = SurfaceDrawing(state, layer, layer.finish)
             elif type(layer) in _DRAWINGS:
                 self.drawings[layer.id] = _DRAWINGS[type(layer)](state, layer)
         self.slices = [drawing for drawing in self.drawings.values() if isinstance(drawing, SliceDrawing)]
         self.visible: list[Drawing] = []
+        self._sky = SkyDrawing(state)
+
+    @property
+    def voices(self) -> list[Voice]:
+        sprays = [each for each in self.visible if isinstance(each, SprayDrawing)]
+        return [spray.voice for spray in sprays if spray.voice.loudness]
 
     @property
     def compared(self) -> SliceDrawing | None:
@@ -53,6 +64,7 @@ class Stage:
         self.visible = [drawing for name, drawing in self.drawings.items() if name not in hidden]
         for drawing in self.visible:
             drawing.advance()
+        self._sky.advance()
         for stream in self._state.streams.values():
             if stream.optional:
                 self._client.subscribe(stream.name, stream.name in self._state.frames)
@@ -72,9 +84,12 @@ class Stage:
             if isinstance(drawing, SprayDrawing):
                 drawing.draw_tools(camera_inputs)
         if held := self._state.held:
-            self._shapes.draw(camera_inputs, held.tool, held.tip, held.direction - _GRIP @ camera.axes[:2])
+            slant = 0.0 if camera.through_eyes else _GRIP @ camera.axes[:2]
+            self._shapes.draw(camera_inputs, held.tool, held.tip, held.direction - slant)
         gloo.set_state(depth_mask=False)
+        self._sky.draw_behind(camera_inputs)
         for drawing in self.visible:
             if not drawing.opaque:
                 drawing.draw(camera_inputs)
+        self._sky.draw_fall(camera_inputs)
         gloo.set_state(depth_test=False, depth_mask=True)

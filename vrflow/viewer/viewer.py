@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 from vispy import gloo
 
 from vrflow.client.client import Client
@@ -17,6 +18,7 @@ from vrflow.viewer.gui.notices import Notices
 from vrflow.viewer.gui.panels import MARGIN, Panels
 from vrflow.viewer.gui.table_panel import TablePanel
 from vrflow.viewer.gui.theme import PANEL
+from vrflow.viewer.scenery.sound import Loudspeaker
 from vrflow.viewer.screen import Screen
 from vrflow.viewer.space import Rect
 from vrflow.viewer.stage import Stage
@@ -35,6 +37,8 @@ class Viewer:
         self._table = TablePanel(self.gui, client, self._notices)
         self.cursor: tuple[float, float] | None = None  # while it is over the 3-D picture, or drags the tool
         self.pressed = False
+        self.wish = np.zeros(3)  # of the keys that drive
+        self.muted = False
         self.hint = ""  # for the status line's far end
         self._last_scene: Scene  # each reconnection brings a new object, mostly of the same content
         self._load()
@@ -83,7 +87,14 @@ class Viewer:
 
     def point(self) -> None:
         """Move the tool to the cursor, unless that is on a widget."""
-        self.hand.point(None if self.gui.has_mouse else self.cursor, self.pressed)
+        self.hand.point(None if self.gui.has_mouse else self.cursor, self.pressed, self.wish)
+
+    def toggle_sound(self) -> None:
+        self.muted = not self.muted
+
+    def sound(self, loudspeaker: Loudspeaker) -> None:
+        if trouble := loudspeaker.play([] if self.muted else self.stage.voices):
+            self._notices.add(trouble, "info")
 
     def close_table(self) -> None:
         self._sidebar.table = None

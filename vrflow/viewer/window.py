@@ -8,6 +8,7 @@ import glfw
 from vispy import app
 
 from vrflow.viewer.inputs import Button, Inputs
+from vrflow.viewer.scenery.sound import Loudspeaker
 from vrflow.viewer.screen import Screen
 from vrflow.viewer.viewer import Viewer
 
@@ -26,7 +27,9 @@ _KEYS = {
 }
 
 
-def run_window(canvas: app.Canvas, viewer: Viewer, check: Callable[[], None]) -> None:
+def run_window(
+    canvas: app.Canvas, viewer: Viewer, loudspeaker: Loudspeaker, check: Callable[[], None]
+) -> None:
     """Until the window is closed. `check` is called for each picture, and may raise."""
     window, inputs = glfw.get_current_context(), Inputs(viewer)
     _listen(window, inputs)
@@ -51,6 +54,7 @@ def run_window(canvas: app.Canvas, viewer: Viewer, check: Callable[[], None]) ->
             continue
         viewer.hint = inputs.hint
         viewer.advance(lead)
+        viewer.sound(loudspeaker)
         viewer.draw(Screen(pixels, _ratio(window)))
         canvas.swap_buffers()
         # The next picture will be seen about as long after its start as the last ones were.
@@ -92,11 +96,17 @@ def _listen(window: Any, inputs: Inputs) -> None:
             glfw.set_window_should_close(window, True)
         elif action != glfw.RELEASE and which in _KEYS:
             inputs.key(_KEYS[which])
+        elif glfw.KEY_A <= which <= glfw.KEY_Z:
+            inputs.hold(chr(which).lower(), action != glfw.RELEASE)
+
+    def scroll(_: Any, _x: float, y: float) -> None:
+        control = glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL
+        inputs.scroll(y, any(glfw.get_key(window, each) == glfw.PRESS for each in control))
 
     glfw.set_cursor_pos_callback(window, move)
     glfw.set_mouse_button_callback(window, button)
     glfw.set_key_callback(window, key)
     glfw.set_char_callback(window, lambda _, code: inputs.key(chr(code)))
-    glfw.set_scroll_callback(window, lambda _, _x, y: inputs.scroll(y))
+    glfw.set_scroll_callback(window, scroll)
     glfw.set_cursor_enter_callback(window, lambda _, entered: None if entered else inputs.leave())
     glfw.set_window_close_callback(window, lambda _: None)  # vispy's would destroy it in mid-picture

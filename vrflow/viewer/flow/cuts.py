@@ -6,7 +6,8 @@ import numpy as np
 
 from vrflow.fields import Floats
 from vrflow.protocol.layers import Slice, Stream
-from vrflow.viewer.space import Camera, Placement, unit
+from vrflow.viewer.camera import Camera
+from vrflow.viewer.space import Placement, unit
 
 _END_ON = math.cos(math.radians(25))
 

@@ -11,7 +11,7 @@ from vrflow.protocol.receiving.scene_state import DecodedArrays
 from vrflow.protocol.updates import Marks
 from vrflow.viewer.drawing import CameraInputs, Drawing, SceneState
 from vrflow.viewer.gpu import Gpu, buffer, quad_corners, quad_indices, rgba
-from vrflow.viewer.space import unit
+from vrflow.viewer.space import normals_of, unit
 
 _LONGEST_FLIGHT = 0.25  # wall seconds for which a particle keeps its velocity
 _SIDES = 14
@@ -25,14 +25,10 @@ _PROFILES = {
 class _Solid:
     def __init__(self, gpu: Gpu, points: Floats, faces: np.ndarray) -> None:
         self._gpu = gpu
-        corners = points[faces]
-        facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        normals = np.zeros_like(points)
-        np.add.at(normals, faces, unit(facing)[:, None])
         self.values = buffer(np.zeros(len(points)))
         self._inputs = {
             "a_position": buffer(points),
-            "a_normal": buffer(unit(normals)),
+            "a_normal": buffer(normals_of(points, faces)),
             "a_value": self.values,
         }
         self._triangles = gloo.IndexBuffer(faces.astype(np.uint32).ravel())

@@ -11,12 +11,13 @@ from vrflow.protocol.layers import Emitter, Pointer
 from vrflow.protocol.updates import Source, Sources
 from vrflow.viewer.drawing import CameraInputs, Drawing, SceneState
 from vrflow.viewer.gpu import quads, rgba, texture
-from vrflow.viewer.solids import ToolShapes
+from vrflow.viewer.scenery.solids import ToolShapes
+from vrflow.viewer.scenery.sound import Voice
 from vrflow.viewer.space import Placement, unit
 
 _ROW = 1024  # texels in a row of points
 _MOST_DROPS = 1 << 17
-_DAYLIGHT = {"u_zenith": (1, 1, 1, 0), "u_horizon": (1, 1, 1, 1e3), "u_lamp": (0, 0, 0, 1)}
+_HALF_AS_LOUD = 3.0  # metres
 _UNKNOWN_TOOL = Pointer(id="", shape="nozzle", length=0.3)  # a spectator's scene lists no pointers
 
 
@@ -28,7 +29,7 @@ class SprayDrawing(Drawing):
         self._layer, self._shapes = layer, shapes
         self._tool = next((tool for tool in state.tools if tool.id == layer.tool), _UNKNOWN_TOOL)
         self._random = np.random.default_rng(0)
-        self._wall = state.wall
+        self.voice = Voice(0.0, 0.0)  # of its loudest source
         self._drops = np.empty((0, 20), np.float32)
         self._poses: dict[object, Floats] = {}  # of each source in the last picture
         self._others: list[Source] = []
@@ -38,14 +39,18 @@ class SprayDrawing(Drawing):
 
     def advance(self) -> None:
         state, layer = self._state, self._layer
-        elapsed, self._wall = min(max(state.wall - self._wall, 0.0), layer.life), state.wall
+        elapsed, self.voice = min(state.elapsed, layer.life), Voice(0.0, 0.0)
         update = state.layer_data.get(layer.id)
         sources = update if isinstance(update, Sources) else Sources(layer=layer.id, sources=[])
-        self._others = [source for source in sources.sources if source.client != state.client_id]
+        self._others = [
+            source for source in sources.sources if layer.tool and source.client != state.client_id
+        ]
         self._drops[:, 3] += elapsed
         born, last_poses, self._poses = [self._drops[self._drops[:, 3] < layer.life]], self._poses, {}
         for index, source in enumerate(sources.sources if self._client.connected else ()):
             pose, trigger = self._pose(source)
+            loudness = source.sound * trigger / (1 + math.dist(pose[0], self._camera.eye) / _HALF_AS_LOUD)
+            self.voice = max(self.voice, Voice(loudness, source.speed))
             source = replace(source, wind=np.add(source.wind, sources.wind))
             key = source.client or index
             self._poses[key] = pose
@@ -57,7 +62,8 @@ class SprayDrawing(Drawing):
         layer = self._layer
         if self._inputs:
             constants = {"u_gravity": layer.gravity, "u_width": layer.size, "u_growth": layer.growth}
-            self._gpu.draw("spray", "triangles", **constants, **_DAYLIGHT, **self._inputs, **camera_inputs)
+            inputs = self._state.light | self._inputs | camera_inputs
+            self._gpu.draw("spray", "triangles", **constants, **inputs)
 
     def draw_tools(self, camera_inputs: CameraInputs) -> None:
         for source in self._others:
@@ -71,7 +77,7 @@ class SprayDrawing(Drawing):
 
     def _pose(self, source: Source) -> tuple[Floats, float]:
         held = self._state.held
-        if source in self._others:
+        if source.client != self._state.client_id:
             return np.array([source.position, unit(source.direction)]), source.trigger
         if held and held.tool.id == self._layer.tool:
             return np.array([held.tip, held.direction]), held.trigger
