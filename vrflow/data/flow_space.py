@@ -40,9 +40,13 @@ class FlowSpace:
 
     def expand(self, coefficients: Floats) -> Floats:
         """(..., modes) to (..., fields, *shape) in SI units, with 0 outside the fluid."""
-        values, each = self.basis.expand(coefficients), (-1, *[1] * len(self.grid.axes))
-        values *= self.scales.reshape(each)
-        return values + self.offsets.reshape(each) * self.grid.mask if self.offsets.any() else values
+        values = self.basis.expand(coefficients)
+        values *= self.by_field(self.scales)
+        return values + self.by_field(self.offsets) * self.grid.mask if self.offsets.any() else values
+
+    def by_field(self, numbers: Floats) -> Floats:
+        """One for each field, shaped to go with (..., fields, *shape)."""
+        return numbers.reshape(-1, *[1] * len(self.grid.axes))
 
     def probe(self, *coordinates: ArrayLike) -> "Probe":
         """Points, axis by axis, in the grid's own metres and clamped to it. Keep it if they stay."""

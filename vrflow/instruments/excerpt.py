@@ -35,6 +35,7 @@ class _Description(msgspec.Struct):
     spacing: float
     viscosity: float
     origin: datetime | None
+    z: list[float] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Excerpt:
     """Values are SI, by the name of a field, "speed" or "vorticity", and NaN outside the fluid.
 
     The mean speed is that of the mean flow. Its rms and its likely error are those of the whole velocity.
+    A volume's vorticity is a length in the same way, that of "vorticity_x", "vorticity_y" and "vorticity_z".
     """
 
     space: FlowSpace
@@ -85,7 +87,7 @@ class Excerpt:
         )
 
     def fields(self, statistic: Statistic = "now", t: float | None = None) -> Values:
-        """(ny, nx) each: the flow or its likely error at the time `t`, or the whole stretch's mean or rms."""
+        """On the grid: the flow or its likely error at the time `t`, or the whole stretch's mean or rms."""
         match statistic:
             case "now":
                 return self.quantities.fields(self.instant(t).coefficients[0])
@@ -99,12 +101,12 @@ class Excerpt:
                 return deviation_fields(self.quantities, self.covariance)
         raise InputError(f"the statistic {statistic!r} is none of now, mean, rms and error")
 
-    def probe(self, x: ArrayLike, y: ArrayLike) -> Values:
+    def probe(self, x: ArrayLike, y: ArrayLike, z: ArrayLike | None = None) -> Values:
         """(n, points) each, at points in the grid's metres. Points along a line give a profile."""
-        return self.quantities.named(self.quantities.probe(x, y)(self.coefficients))
+        return self.quantities.named(self.quantities.probe(x, y, z)(self.coefficients))
 
     def force(self) -> Floats:
-        """(n, 2): along x and y, on each metre of the body's span."""
+        """(n, axes), on a plane for each metre of span. It is NaN towards a wall that holds the body."""
         if self._on_body is None:
             raise InputError("a force needs a field named p or pressure, and a body with fluid all round it")
         return self._on_body(self.coefficients)[:, 0]
@@ -127,8 +129,9 @@ class Excerpt:
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         """The coefficients with their basis, which `load` reads. It is far smaller than a dataset."""
-        space, axes = self.space, (self.space.grid.x.tolist(), self.space.grid.y.tolist())
-        about = _Description(*axes, space.fields, space.layout, self.spacing, self.viscosity, self.origin)
+        space = self.space
+        x, y, *z = (axis.tolist() for axis in space.grid.axes)
+        about = _Description(x, y, space.fields, space.layout, self.spacing, self.viscosity, self.origin, *z)
         with atomic_output(Path(path), overwrite) as partial, partial.open("wb") as file:
             np.savez(
                 file,
@@ -149,9 +152,8 @@ class Excerpt:
             name = "the download" if isinstance(source, bytes) else source
             cause = error.strerror if isinstance(error, OSError) else "it is damaged, or another kind of file"
             raise InputError(f"cannot read {name} as a stretch of coefficients: {cause}") from None
-        space = FlowSpace(
-            Grid(np.array(about.x), np.array(about.y), basis.mask), about.fields, about.layout, basis
-        )
+        grid = Grid.of([axis for axis in (about.x, about.y, about.z) if axis], basis.mask)
+        space = FlowSpace(grid, about.fields, about.layout, basis)
         return cls(space, about.spacing, viscosity=about.viscosity, origin=about.origin, **arrays)
 
     @cached_property

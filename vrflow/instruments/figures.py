@@ -11,9 +11,13 @@ _DURATIONS = {"d": 86400.0, "h": 3600.0, "s": 1.0, "ms": 1e-3, "\N{MICRO SIGN}s"
 _CLIPPED = 0.5  # per cent of a picture at each end of a fitted range
 
 
+def longest_side(extent: tuple[float, ...]) -> float:
+    return max(high - low for low, high in zip(extent[::2], extent[1::2], strict=True))
+
+
 def length_unit(extent: tuple[float, ...]) -> tuple[str, float]:
     """Its name, and its size in metres."""
-    return _unit(_LENGTHS, max(extent[1] - extent[0], extent[3] - extent[2]))
+    return _unit(_LENGTHS, longest_side(extent))
 
 
 def duration_unit(seconds: float) -> tuple[str, float]:

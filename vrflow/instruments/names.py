@@ -9,7 +9,8 @@ def _ids(names: str) -> list[str]:
 
 PROBE, LINE, SENSOR = _ids("probe line sensor")  # pointers
 VIEW, SHOW, PANEL = _ids("view show panel")
-PROBE_X, PROBE_Y, CLEAR = _ids("x y clear")
+PROBE_X, PROBE_Y, PROBE_Z, CLEAR = _ids("x y z clear")
+PLACE = PROBE_X, PROBE_Y, PROBE_Z
 LOW, HIGH, FIT, RESET = _ids("low high fit reset")
 LENGTH, START, FOLLOW = _ids("length start follow")
 DATASET, PROBES, PICTURE, COEFFICIENTS = _ids("dataset probes picture coefficients")

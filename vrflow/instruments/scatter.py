@@ -7,7 +7,7 @@ from vrflow.fields import Floats
 from vrflow.instruments.quantities import Quantities, Values
 
 _NEGLECTED = 1e-5  # of the variance, in the directions that are not expanded
-_BLOCK_VALUES = 1 << 20
+_BLOCK_VALUES = 1 << 22
 
 
 def covariance(coefficients: Floats) -> Floats:
@@ -22,13 +22,13 @@ def deviations_at(probe: Probe, covariance: Floats) -> Floats:
 
 
 def deviation_fields(quantities: Quantities, covariance: Floats) -> Values:
-    """(ny, nx) each. Only the principal directions are expanded, however many flows lie behind them."""
+    """The grid's shape each. Only the principal directions are expanded, however many flows there are."""
     variances, directions = np.linalg.eigh(covariance.astype(np.float64))
     variances = np.maximum(variances, 0)
     kept = variances.cumsum() > _NEGLECTED * variances.sum()
     principal = (directions[:, kept] * np.sqrt(variances[kept])).T
     squares = np.zeros((len(quantities.linear), *quantities.space.grid.shape), np.float32)
-    block = max(16, _BLOCK_VALUES // squares.size)
+    block = max(1, _BLOCK_VALUES // squares.size)
     for first in range(0, len(principal), block):
         changes = quantities.changes(principal[first : first + block])
         squares += np.einsum("k...,k...->...", changes, changes)

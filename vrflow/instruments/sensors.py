@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from vrflow.fields import Bools, Floats, Layout, delays, scored_fields
+from vrflow.fields import Bools, Floats, Layout, delays, positions, scored_fields
 from vrflow.instruments.excerpt import Excerpt
 from vrflow.instruments.quantities import Quantities, Values
 from vrflow.instruments.scatter import deviation_fields, deviations_at
@@ -60,9 +60,9 @@ class Sensors:
         self._quantities, self._model, space = quantities, model, quantities.space
         self.layout: Layout = space.layout
         self.units = [quantities.units.get(channel.quantity, "") for channel in self.layout]
-        self._at_sensors = quantities.probe(*np.array([(each.x, each.y) for each in self.layout]).T)
-        fluid = np.random.default_rng(0).permutation(np.argwhere(space.grid.mask))[:_SAMPLED_CELLS]
-        self._at_cells = quantities.probe(space.grid.x[fluid[:, 1]], space.grid.y[fluid[:, 0]])
+        self._at_sensors = quantities.probe(*positions(self.layout, space.grid).T)
+        fluid = np.random.default_rng(0).permutation(np.flatnonzero(space.grid.mask))[:_SAMPLED_CELLS]
+        self._at_cells = quantities.probe(*space.grid.centres(fluid).T)
 
     def expected(self, coefficients: Floats) -> Floats:
         """(n, modes) to (n, channels): the estimate at each sensor, or else the regression."""

@@ -31,7 +31,7 @@ def write(folder: Path, order: Order) -> None:
     if path.suffix == ".h5":
         excerpt.save_dataset(path)
     elif path.suffix == ".csv":
-        excerpt.save_probes(path, *np.reshape(order.picture.probes, (-1, 2)).T)
+        excerpt.save_probes(path, *np.reshape(order.picture.probes, (-1, len(excerpt.space.grid.axes))).T)
     else:
         from vrflow.instruments.picture import draw
 

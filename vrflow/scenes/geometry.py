@@ -20,14 +20,15 @@ def normal(plane: Plane) -> Floats:
 
 
 def to_world(plane: Plane, points: ArrayLike, height: ArrayLike = 0.0) -> Floats:
-    """(..., 2) in the grid's metres to (..., 3), `height` world metres off the plane."""
-    return plane.origin + np.asarray(points) @ [plane.x, plane.y] + np.multiply.outer(height, normal(plane))
+    """(..., 2) or (..., 3) in the grid's metres to (..., 3), `height` world metres off the plane."""
+    axes = [plane.x, plane.y, plane.z][: np.shape(points)[-1]]
+    return plane.origin + np.asarray(points) @ axes + np.multiply.outer(height, normal(plane))
 
 
-def to_grid(plane: Plane, positions: ArrayLike) -> Floats:
-    """(..., 3) in the world, projected onto the plane: (..., 2) in the grid's metres."""
-    axes = np.array([plane.x, plane.y])
-    return (np.asarray(positions) - plane.origin) @ axes.T / (axes**2).sum(1)
+def to_grid(plane: Plane, positions: ArrayLike, axes: int = 2) -> Floats:
+    """(..., 3) in the world to (..., axes) in the grid's metres. With 2, they are projected on the plane."""
+    along = np.array([plane.x, plane.y, plane.z][:axes])
+    return (np.asarray(positions) - plane.origin) @ along.T / (along**2).sum(1)
 
 
 def solid_outlines(grid: Grid) -> list[Floats]:

@@ -34,8 +34,8 @@ MODEL = SensorModel(np.eye(3), np.full(3, 7.0), np.ones(3))
 
 
 class Rig:
-    def __init__(self):
-        self.logic = FlowScene(Setup(SceneFile("../wave", {}, {}), WAVE.space))
+    def __init__(self, wave=WAVE, logic=FlowScene):
+        self.logic, self.space = logic(Setup(SceneFile("../wave", {}, {}), wave.space)), wave.space
         self.kept = Kept(waves.SPACING, 3, 3, seconds=2.0)
         self.estimate = Estimate(3.05, WAVE.t, WAVE.coefficients, WAVE.error, False, np.zeros(3, np.uint8))
         self.kept.add(self.estimate)
@@ -51,7 +51,7 @@ class Rig:
 
     @property
     def moment(self):
-        return Moment(0, 0, Flow(WAVE.space, self.estimate, NOW), False, 0, self.kept, self.looking_back)
+        return Moment(0, 0, Flow(self.space, self.estimate, NOW), False, 0, self.kept, self.looking_back)
 
     def tick(self):
         self.wall += 0.05

@@ -70,9 +70,8 @@ def _is_idle(block: Block, job: Job) -> bool:
 
 def _as_vorticity(block: Block, part: Part, scales: Scaled, job: Job) -> Conversion | None:
     """Its size must match too, since the flow along a vortex's core has the vorticity's shape."""
-    blank_lost(
-        last := {name: block[name][-1:].astype(np.float64) for name in VELOCITY}, job, part.zero_is_missing
-    )
+    last: Block = {name: block[name][-1:].astype(np.float64) for name in VELOCITY}
+    blank_lost(last, job, part.zero_is_missing)
     (x, y), (u, v, w) = scales.axes, (values[0] for values in last.values())
     if min(w.shape) < 3:
         return None

@@ -127,7 +127,7 @@ class DatasetBuilder:
             for values in vectors.values() if self._still.any() else ():
                 self._still[self._still] = ~values[:, self._still].any(0)
             if reasons:
-                lost |= dict.fromkeys(vectors, np.logical_or.reduce(reasons))
+                lost |= dict.fromkeys(vectors, np.asarray(np.logical_or.reduce(reasons)))
         if lost.keys() == block.keys():
             self._blank += np.all([gaps.reshape(len(gaps), -1).all(1) for gaps in lost.values()], 0).sum()
         for name, values in block.items():

@@ -20,6 +20,7 @@ from vrflow.fields import Bools, Floats
 T = TypeVar("T")
 Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e30)]
 Finite = Annotated[float, msgspec.Meta(gt=-1e30, lt=1e30)]
+Steps = Annotated[tuple[Positive, ...], msgspec.Meta(min_length=1, max_length=3)]
 Block = dict[str, Floats]  # by field, (snapshots, *shape), which the import may change in place
 
 
@@ -34,9 +35,7 @@ class ImportOptions(Settings, kw_only=True, frozen=True):
     pulse_delay: Positive | None = None
     axes: str | None = None
     shape: tuple[Annotated[int, msgspec.Meta(gt=0)], ...] | None = None
-    spacing: Positive | Annotated[tuple[Positive, ...], msgspec.Meta(min_length=1, max_length=3)] | None = (
-        None
-    )
+    spacing: Positive | Steps | None = None
     origin: Annotated[tuple[Finite, ...], msgspec.Meta(min_length=2, max_length=3)] | None = None
     region: tuple[Finite, ...] | None = None
     plane: str | None = None
@@ -49,6 +48,11 @@ class ImportOptions(Settings, kw_only=True, frozen=True):
     flip_y: bool = False
     join: bool = False
     gaps: Literal["keep", "close"] | None = None
+
+    @property
+    def steps(self) -> tuple[float, ...]:
+        """The numbers of --spacing."""
+        return self.spacing if isinstance(self.spacing, tuple) else (self.spacing,) if self.spacing else ()
 
     def __post_init__(self) -> None:
         if self.region is not None and len(self.region) not in (4, 6):

@@ -18,7 +18,7 @@ _MOST_FIELDS = 5
 
 class _Cut(NamedTuple):
     up: int  # the grid's axis that points up the page; x always points to the right
-    index: tuple[slice | int, ...] = ()
+    layer: tuple[slice | int, ...] = ()
     title: str = ""
 
 
@@ -40,7 +40,7 @@ def draw(dataset: Path, missing: Floats, path: Path, overwrite: bool) -> None:
     figure.suptitle(f"{run.name} at t = {run.t[middle]:.6g} s (grey: no value)", parse_math=False)
     for number, (title, whole, cut) in enumerate(panels):
         axes = figure.add_subplot(rows, columns, number + 1, xlabel="x (m)", ylabel=f"{AXES[cut.up]} (m)")
-        values = whole[cut.index]
+        values = whole[cut.layer]
         low, high = np.nanpercentile(values, (0.5, 99.5)) if np.isfinite(values).any() else (0, 1)
         signed = low < 0 < high
         low, high = (-max(-low, high), max(-low, high)) if signed else (low, high)
@@ -71,6 +71,6 @@ def _cuts(grid: Grid) -> list[_Cut]:
 def _arrows(axes: Axes, grid: Grid, snapshot: Mapping[str, Floats], cut: _Cut) -> None:
     x, up = grid.x, grid.axes[cut.up]
     every = slice(None, None, max(1, max(len(x), len(up)) // 24))
-    along = [np.ma.masked_invalid(snapshot[c][cut.index][every, every]) for c in ("u", VELOCITY[cut.up])]
+    along = [np.ma.masked_invalid(snapshot[c][cut.layer][every, every]) for c in ("u", VELOCITY[cut.up])]
     if any(each.filled(0).any() for each in along):
         axes.quiver(x[every], up[every], *along, pivot="middle")

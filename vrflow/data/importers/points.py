@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from vrflow.data.importers.parts import Block, Job
-from vrflow.data.importers.regrid import Indices, Regrid, asked_plane, own_level, sampled_region
+from vrflow.data.importers.regrid import Indices, Regrid, asked_plane, even_lines, own_level, sampled_region
 from vrflow.data.importers.scattered import Scattered
 from vrflow.data.importers.validity import blank_lost
 from vrflow.errors import InputError
@@ -119,8 +119,7 @@ class Points:
         if not self.scattered:
             self.along = filled.replace(cut[0], "") if cut else filled
             bounds = np.stack([points.min(0), points.max(0)], 1)[[filled.index(a) for a in self.along]]
-            edges, counts = sampled_region(bounds, mesh.typical, self.along, job, self._path)
-            self.axes = tuple(np.linspace(*ends, n + 1) for ends, n in zip(edges, counts, strict=True))
+            self.axes = even_lines(*sampled_region(bounds, mesh.typical, self.along, job, self._path))
             self.scattered, self._shape = True, tuple(map(len, self.axes[::-1]))
         lines = list(self.axes)
         if cut:
@@ -139,9 +138,8 @@ def _section(positions: Mapping[str, Floats], path: Path, job: Job) -> tuple[Ind
     if asked := asked_plane(job):
         levels = positions[asked[0]]
         level = own_level(levels, asked[1], job, path)
-        if level is None or _SPARSEST * len(grid_lines(levels)[0]) > len(
-            levels
-        ):  # no layer of points is there
+        layered = _SPARSEST * len(grid_lines(levels)[0]) <= len(levels)
+        if level is None or not layered:
             return every, "xyz"
         return np.flatnonzero(np.abs(levels - level) <= 1e-6 * np.ptp(levels)), "xyz".replace(asked[0], "")
     longest = max(map(np.ptp, positions.values()))

@@ -44,9 +44,9 @@ def own_level(levels: Floats, level: float, job: Job, path: Path) -> float | Non
 
 def asked_spacing(along: str, job: Job) -> Floats | None:
     """--spacing for the file's axes `along`."""
-    if (spacing := job.use("spacing")) is None:
+    if job.use("spacing") is None:
         return None
-    given = np.ravel(spacing)
+    given = np.array(job.options.steps)
     if len(given) == 2 < len(along):
         raise InputError("--spacing needs DX,DY,DZ for a volume, or one size for all three")
     return given[_places(along)] if len(given) == 3 else np.resize(given, len(along))
@@ -92,6 +92,10 @@ def sampled_region(
     return edges, counts.astype(np.intp)
 
 
+def even_lines(edges: Floats, steps: Indices) -> tuple[Floats, ...]:
+    return tuple(np.linspace(low, high, count + 1) for (low, high), count in zip(edges, steps, strict=True))
+
+
 def check_size(counts: Sequence[float], path: Path, advice: str) -> None:
     if (cells := math.prod(counts)) > MAX_CELLS:
         sides = " x ".join(f"{count:.7g}" for count in counts)
@@ -118,7 +122,7 @@ class Regrid:
         self.window: dict[str, slice] = {}  # what is needed of each of the file's axes
         self._mixes: list[tuple[int, Indices, Indices, Floats]] = []
         for number, (axis, line) in enumerate(own.items()):
-            at = np.arange(len(line))
+            at = np.arange(len(line), dtype=np.float64)
             if wanted[axis] is not line:
                 order = line.argsort()
                 at = np.interp(wanted[axis], line[order], order).round(6)
@@ -155,7 +159,7 @@ def _chosen(own: dict[str, Floats], job: Job, path: Path) -> dict[str, Floats]:
     if spacing is not None and not np.allclose(spacing, steps, 1e-4, 0):
         sampled_region(bounds, 0.0, along, job, path)  # for its refusals
         counts = np.maximum(1, np.round(np.ptp(edges, axis=1) / spacing)).astype(int)
-        return {axis: np.linspace(*ends, n + 1) for axis, ends, n in zip(own, edges, counts, strict=True)}
+        return dict(zip(own, even_lines(edges, counts), strict=True))
     chosen = {}
     for (axis, line), (low, high), step in zip(own.items(), edges, steps, strict=True):
         inside = (low - 1e-3 * step <= line) & (line <= high + 1e-3 * step)

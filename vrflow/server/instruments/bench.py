@@ -203,9 +203,8 @@ class Bench:
         desk, download = self._desk(person), self._downloads.add(person, KEEPS[control])
         wishes, view = desk.wishes, desk.view(desk.wishes.view)
         limits, colors = (view.scale.low, view.scale.high), self._offer.colormaps[view.scale.colormap]
-        picture = Drawing(
-            view.quantity, wishes.statistic, None, limits, colors, [*wishes.probes], [*wishes.line]
-        )
+        marked, through = ([*wishes.probes], [*wishes.line]), desk.last_probe or self._offer.start
+        picture = Drawing(view.quantity, wishes.statistic, None, limits, colors, *marked, through)
         try:
             if not moment or not (times := times_of(moment, person, wishes)):
                 raise InputError("There is no flow to keep.")

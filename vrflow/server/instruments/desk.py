@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from vrflow.errors import InputError
-from vrflow.fields import Floats
+from vrflow.fields import Floats, positions
 from vrflow.instruments import names
 from vrflow.instruments.figures import label_of, number
 from vrflow.instruments.keeping import Statistic
@@ -64,6 +64,10 @@ class Desk:
         self._probe = 0  # the one that was last touched
         self._pressed = ""  # the tool whose trigger is down
 
+    @property
+    def last_probe(self) -> Point | None:
+        return self.wishes.probes[self._probe] if self.wishes.probes else None
+
     def control(self, control: str, value: float | str | None) -> None:
         """The value is valid for the control."""
         wishes, key = self.wishes, self._key(self.wishes.view)
@@ -74,13 +78,10 @@ class Desk:
                 wishes = replace(wishes, statistic=SHOWN[label])
             case names.PANEL, str(label):
                 wishes = replace(wishes, panel=label)
-            case names.PROBE_X | names.PROBE_Y, float(at):
-                left, right, bottom, top = self._offer.space.grid.extent
-                x, y = (
-                    wishes.probes[self._probe] if wishes.probes else ((left + right) / 2, (bottom + top) / 2)
-                )
-                at *= self._offer.metres
-                wishes = self._with_probe((at, y) if control == names.PROBE_X else (x, at))
+            case _, float(at) if control in names.PLACE:
+                place = list(self.last_probe or self._offer.start)
+                place[names.PLACE.index(control)] = at * self._offer.metres
+                wishes = self._with_probe(tuple(place))
             case names.CLEAR, _:
                 wishes, self._probe = replace(wishes, probes=(), line=()), 0
             case names.LENGTH, float(length):
@@ -106,19 +107,19 @@ class Desk:
         if not self._pressed:
             return
         wishes, offer, fresh = self.wishes, self._offer, was != pose.tool
-        place, (left, right, bottom, top) = to_grid(offer.slice.plane, pose.position), offer.space.grid.extent
-        x, y = np.clip(place, (left, bottom), (right, top)).tolist()
-        if fresh and math.dist(place, (x, y)) > _REACH * offer.side:
+        tip = to_grid(offer.slice.plane, pose.position, len(offer.edges))
+        place = tuple(np.clip(tip, *offer.edges.T).tolist())
+        if fresh and math.dist(tip, place) > _REACH * offer.side:
             self._pressed = ""
         elif pose.tool == names.PROBE:
             if fresh:
-                self._probe = self._probe_at((x, y))
-            self.wishes = self._with_probe((x, y))
+                self._probe = self._probe_at(place)
+            self.wishes = self._with_probe(place)
         elif pose.tool == names.LINE:
-            start = (x, y) if fresh or not wishes.line else wishes.line[0]
-            self.wishes = replace(wishes, line=(start, (x, y)), panel=PROBES_PANEL)
+            start = place if fresh or not wishes.line else wishes.line[0]
+            self.wishes = replace(wishes, line=(start, place), panel=PROBES_PANEL)
         elif fresh:
-            self.wishes = replace(wishes, panel=TRUST_PANEL, channel=self._channel_at(place))
+            self.wishes = replace(wishes, panel=TRUST_PANEL, channel=self._channel_at(tip))
 
     def fitted(self, ranges: Mapping[RangeKey, tuple[float, float]]) -> None:
         """One that has been set by hand since it was asked for stays."""
@@ -143,16 +144,13 @@ class Desk:
     def settings(self) -> list[Setting]:
         wishes, views = self.wishes, [self.view(index) for index in range(len(self._views))]
         view, step = views[wishes.view], min(self._offer.space.grid.spacing) / 100 / self._offer.metres
-        place = (
-            [float(number(at / self._offer.metres, step)) for at in wishes.probes[self._probe]]
-            if wishes.probes
-            else [None, None]
-        )
+        place: list[float | None] = [None] * len(self._offer.edges)
+        if probe := self.last_probe:
+            place = [float(number(at / self._offer.metres, step)) for at in probe]
         values: dict[str, float | str | None] = {
             names.SHOW: next(label for label, statistic in SHOWN.items() if statistic == wishes.statistic),
             names.PANEL: wishes.panel,
-            names.PROBE_X: place[0],
-            names.PROBE_Y: place[1],
+            **dict(zip(names.PLACE, place, strict=False)),
             names.LOW: view.scale.low,
             names.HIGH: view.scale.high,
             names.LENGTH: wishes.length,
@@ -198,7 +196,9 @@ class Desk:
 
     def _channel_at(self, place: Floats) -> int:
         """Each press on a sensor gives its next channel."""
-        distances = np.array([math.dist(place, (each.x, each.y)) for each in self._offer.space.layout])
+        distances = np.linalg.norm(
+            positions(self._offer.space.layout, self._offer.space.grid) - place, axis=1
+        )
         channels = np.flatnonzero(distances == distances.min()).tolist()
         shown = self.wishes.channel if self.wishes.panel == TRUST_PANEL else -1
         return next((channel for channel in channels if shown in channels and channel > shown), channels[0])

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from vrflow.data.flow_space import Probe
-from vrflow.fields import Floats
+from vrflow.fields import VORTICITY, Floats
 from vrflow.instruments import names
 from vrflow.instruments.excerpt import Excerpt
 from vrflow.instruments.figures import fitted_range
@@ -101,7 +101,7 @@ class Displays:
             marks.append(self._offer.arrow(wishes.line[0], wishes.line[1], 0.008, LINE_COLOR))
         if wishes.panel == TRUST_PANEL:
             channel = self._offer.space.layout[wishes.channel]
-            marks.append(mark((channel.x, channel.y), 0.016, WHITE, channel.name))
+            marks.append(mark(channel.position[: len(self._offer.edges)], 0.016, WHITE, channel.name))
         return marks
 
     def _panel(self, wishes: Wishes, now: Excerpt, stretch: Excerpt, sample: Sample) -> Output:
@@ -133,10 +133,12 @@ class Displays:
                 maps[statistic] = stretch.fields(statistic)
         for statistic, view in wishes.to_fit:
             if statistic in maps:
-                low, high = fitted_range(maps[statistic][self._offer.slice.views[view].quantity])
+                quantity = self._offer.slice.views[view].quantity
+                # A cut shows any one component of a volume's vorticity.
+                signed = quantity == VORTICITY and statistic in ("now", "mean")
+                shown_parts = self._quantities.parts(quantity) if signed else [quantity]
+                low, high = fitted_range(np.stack([maps[statistic][part] for part in shown_parts]))
                 if high > 1e-30 or statistic not in ("rms", "error"):
                     measured.fitted[statistic, view] = 0.0 if statistic in ("rms", "error") else low, high
         if wishes.statistic != "now":
-            blank = np.full(self._offer.space.grid.shape, np.nan, np.float32)
-            values = maps.get(wishes.statistic, {})
-            measured.fields = np.stack([values.get(name, blank) for name in self._quantities.units])
+            measured.fields = self._offer.maps.fields(wishes.statistic, maps.get(wishes.statistic))

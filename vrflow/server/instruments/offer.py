@@ -6,9 +6,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from vrflow.data.flow_space import FlowSpace
-from vrflow.fields import Field
+from vrflow.fields import AXES
 from vrflow.instruments import force, names
-from vrflow.instruments.figures import duration_unit, length_unit, number, round_step
+from vrflow.instruments.figures import duration_unit, length_unit, longest_side, number, round_step
 from vrflow.instruments.keeping import Statistic
 from vrflow.instruments.quantities import Quantities
 from vrflow.protocol import layers
@@ -17,9 +17,10 @@ from vrflow.protocol.layers import WATCHERS, Panel
 from vrflow.protocol.updates import Mark, Marks
 from vrflow.scenes.geometry import to_world, vector
 from vrflow.scenes.kept import Kept
-from vrflow.scenes.logic import Logic, OwnStream
+from vrflow.scenes.logic import Logic
+from vrflow.server.instruments.maps import Maps
 
-Point = tuple[float, float]  # in the grid's metres
+Point = tuple[float, ...]  # in the grid's metres
 
 SHOWN: dict[str, Statistic] = {"Instant": "now", "Mean": "mean", "RMS": "rms", "Likely error": "error"}
 STREAMS: dict[Statistic, str] = {
@@ -37,7 +38,6 @@ WHITE, LINE_COLOR, SCATTER_COLORS = "#e8eef4", "#ff9f43", "inferno"
 
 _USUAL_KNOTS = 500
 _ANY = 1e30
-_SCATTER_SHARE = 0.02  # of a quantity's range, on which the coding error of its rms and likely error is set
 _AXIS_COLOR, _TICKS = "#8a96a6", 10
 
 
@@ -51,8 +51,12 @@ class Offer:
         self.space, self.quantities, self.pressure = space, Quantities(space), force.pressure_of(space)
         self.spacing, self.longest = kept.spacing, kept.seconds
         self.usual_length = float(f"{_USUAL_KNOTS * kept.spacing:.2g}")
-        left, right, bottom, top = space.grid.extent
-        self.side = max(right - left, top - bottom)  # in the grid's metres
+        self.edges = np.reshape(space.grid.extent, (-1, 2))
+        self.side = longest_side(space.grid.extent)  # in the grid's metres
+        # Where a typed probe starts, and a picture is cut if there is none.
+        self.start: Point = (
+            tuple(self.edges.mean(1).tolist()) if space.grid.z is None else self.slice.cut.through
+        )
         self.size = self.side * math.hypot(*self.slice.plane.x)  # in the world's
         self.length_unit, self.metres = length_unit(space.grid.extent)
         self.time_unit, self.seconds = duration_unit(self.usual_length)
@@ -60,44 +64,33 @@ class Offer:
         self.frequency_unit, self.hertz = (f"1/{self.time_unit}", 1 / self.seconds) if slow else ("Hz", 1.0)
         self.colormaps = COLORMAPS | logic.colormaps
         logic.colormaps[SCATTER_COLORS] = self.colormaps[SCATTER_COLORS]
-        logic.streams |= {name: self._stream(statistic) for statistic, name in STREAMS.items()}
+        scales = {view.quantity: view.scale for view in reversed(self.slice.views) if not view.minus}
+        self.maps = Maps(self.quantities, scales)
+        logic.streams |= {name: self.maps.stream(statistic) for statistic, name in STREAMS.items()}
         logic.layers += self._layers()
         logic.controls += [replace(control, roles=WATCHERS) for control in self._controls()]
         logic.show(self._axes())
 
     def mark(self, place: Point, size: float, color: str, label: str = "") -> Mark:
         """`size` is a share of the picture's."""
-        position = vector(to_world(self.slice.plane, place, 0.002 * self.size))
+        position = vector(to_world(self.slice.plane, place, 0.002 * self.size * (len(place) == 2)))
         return Mark(position=position, size=size * self.size, color=color, label=label)
 
     def arrow(self, start: Point, end: Point, size: float, color: str, label: str = "") -> Mark:
-        along = np.subtract(end, start) @ [self.slice.plane.x, self.slice.plane.y]
+        along = to_world(self.slice.plane, end) - to_world(self.slice.plane, start)
         return replace(self.mark(start, size, color, label), arrow=vector(along))
 
     def _axes(self) -> Marks:
         """A label stands to the right of its mark, so the ticks on the left are as long as one."""
-        left, right, bottom, top = self.space.grid.extent
-        marks = []
-        for along, low, high in ((0, left, right), (1, bottom, top)):
+        corner, marks = self.edges[:, 0], []
+        for axis, (low, high) in enumerate(self.edges):
             step = round_step(min(self.side / _TICKS, (high - low) / 2))
+            outwards = np.eye(len(corner))[0 if axis else 1] * (0.075 if axis else 0.025) * self.side
             for tick in step * np.arange(math.ceil(low / step), math.floor(high / step) + 1):
-                start = (left - 0.075 * self.side, tick) if along else (tick, bottom - 0.025 * self.side)
-                end = (left, tick) if along else (tick, bottom)
+                end = np.where(np.arange(len(corner)) == axis, tick, corner)
                 label = f"{number(tick / self.metres, step / self.metres)} {self.length_unit}"
-                marks.append(self.arrow(start, end, 0.005, _AXIS_COLOR, label))
+                marks.append(self.arrow(tuple(end - outwards), tuple(end), 0.005, _AXIS_COLOR, label))
         return Marks(layer=names.AXES, marks=marks)
-
-    def _stream(self, statistic: Statistic) -> OwnStream:
-        """It has a field for each quantity of the slice."""
-        scales = {view.quantity: view.scale for view in reversed(self.slice.views) if not view.minus}
-        fields = []
-        for name, units in self.quantities.units.items():
-            scale = scales.get(name, layers.Scale())
-            middle, reach = (scale.low + scale.high) / 2, abs(scale.high - scale.low) / 2 or 1.0
-            if statistic != "mean":
-                middle, reach = 0.0, _SCATTER_SHARE * reach
-            fields.append(Field(name, units, middle, 1.001 * reach, middle - reach, middle + reach))
-        return OwnStream(self.space.grid, fields)
 
     def _layers(self) -> list[layers.Layer]:
         return [
@@ -140,7 +133,7 @@ class Offer:
             return layers.Number(id=name, label=label, group=group, low=low, high=high, units=units)
 
         surfaces, unit = [self.slice.id], self.length_unit
-        left, right, bottom, top = (edge / self.metres for edge in self.space.grid.extent)
+        places = zip(names.PLACE, AXES, (self.edges / self.metres).tolist(), strict=False)
         tools = (
             (names.PROBE, "Probe", PROBE_COLORS[0]),
             (names.LINE, "Line", LINE_COLOR),
@@ -156,8 +149,7 @@ class Offer:
             layers.Choice(id=names.VIEW, label="Quantity", group="View", options=labels, layer=self.slice.id),
             layers.Choice(id=names.SHOW, label="Map", group="View", options=list(SHOWN)),
             layers.Choice(id=names.PANEL, label="Panel", group="View", options=panels),
-            entry(names.PROBE_X, "x", "Probe", unit, left, right),
-            entry(names.PROBE_Y, "y", "Probe", unit, bottom, top),
+            *(entry(name, axis, "Probe", unit, *ends) for name, axis, ends in places),
             layers.Button(id=names.CLEAR, label="Clear probes and line", group="Probe"),
             entry(names.LOW, "From", "Colours"),
             entry(names.HIGH, "To", "Colours"),

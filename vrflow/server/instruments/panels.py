@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vrflow.data.flow_space import Probe
-from vrflow.fields import Floats
+from vrflow.fields import AXES, Floats
 from vrflow.instruments import force, names
 from vrflow.instruments.excerpt import Excerpt
 from vrflow.instruments.figures import amount, number, span_text
@@ -23,6 +23,7 @@ from vrflow.server.instruments.offer import LINE_COLOR, PROBE_COLORS, WHITE, Off
 Output = Iterator[LayerData | str]  # a text is a line of the readout
 
 _BLUE = PROBE_COLORS[1]
+_FORCE_COLORS = LINE_COLOR, _BLUE, PROBE_COLORS[3]
 _MOST_ROWS = 128  # with more channels, those that misfit most
 
 
@@ -38,8 +39,8 @@ class Panels:
         parts, histories, spectra = offer.quantities.parts(quantity), list[Series](), []
         for index, (place, probe) in enumerate(probes):
             name, color = f"P{index + 1}", PROBE_COLORS[index]
-            x, y = (number(at / offer.metres, offer.side / 100 / offer.metres) for at in place)
-            where = f"{name} at {x}, {y} {offer.length_unit}"
+            figures = (number(at / offer.metres, offer.side / 100 / offer.metres) for at in place)
+            where = f"{name} at {', '.join(figures)} {offer.length_unit}"
             if np.isnan(probe.offsets).any():
                 yield f"{where} is not in the fluid"
                 continue
@@ -75,10 +76,11 @@ class Panels:
     def force(self) -> Output:
         offer, forces, present = self._offer, self._stretch.force(), self._now.force()[0]
         assert offer.pressure
-        units, (frequencies, density) = force.force_units(offer.pressure), self._stretch.spectrum(forces)
+        units = force.force_units(offer.pressure, offer.space.grid)
+        frequencies, density = self._stretch.spectrum(forces)
         kind = "Force on the body" if offer.viscosity else "Force of the pressure alone"
-        yield kind + self._peak(frequencies, density.sum(1))
-        axes = list(enumerate(zip(("Fx", "Fy"), (LINE_COLOR, _BLUE), strict=True)))
+        yield kind + self._peak(frequencies, np.nansum(density, 1))
+        axes = [(n, (f"F{AXES[n]}", _FORCE_COLORS[n])) for n in np.flatnonzero(np.isfinite(present))]
         yield from (_statistics(name, present[n], forces[:, n], units) for n, (name, _) in axes)
         histories = [Series(f"{name}, {units}", color, forces[:, n]) for n, (name, color) in axes]
         yield charts.over(names.HISTORY, self._since(self._stretch.t), histories)

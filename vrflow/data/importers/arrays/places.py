@@ -125,7 +125,7 @@ def find_grid(
         roles.axes = {axis: name for axis, name in roles.axes.items() if axis not in ("x", "y")}
     across = (asked_plane(job, r"\w+") or ("",))[0] if place.layered else ""
     if place.layered and "z" not in lines:
-        if across == "z" and np.size(job.options.spacing) < 3:
+        if across == "z" and len(job.options.steps) < 3:
             job.note("the file has no z, so --plane counts its planes from 0, unless --spacing gives a DZ")
             lines["z"] = np.arange(sizes["z"], dtype=np.float64)
         else:
@@ -133,8 +133,10 @@ def find_grid(
     cut_only = bool(place.points)  # which have had their --region and --spacing
     if place.points and not place.layered:
         job = job.with_options(plane=None)
-    elif roles.plane != "xy" and np.size(job.options.spacing) == 3:
-        job = job.with_options(spacing=tuple(asked_spacing(roles.plane, job)))  # type: ignore[arg-type]
+    elif roles.plane != "xy" and len(job.options.steps) == 3:
+        job = job.with_options(
+            spacing=tuple(job.options.steps[names.AXES.index(axis)] for axis in roles.plane)
+        )
     regrid = Regrid([lines[axis] for axis in names.AXES if axis in lines], job, path, cut_only)
     axes = dict(zip(regrid.along, regrid.axes, strict=True))
     if place.layered and "z" in axes and "z" in roles.axes:
@@ -145,13 +147,13 @@ def find_grid(
 
 
 def _spaced(path: Path, axis: str, sizes: dict[str, int], plane: str, job: Job) -> Floats:
-    given, along = job.options.spacing, "xyz" if "z" in sizes else plane
-    if given is None or (axis == "z" and np.size(given) == 2):
+    given, along = job.options.steps, "xyz" if "z" in sizes else plane
+    if not given or (axis == "z" and len(given) == 2):
         lacking, steps = "z" if axis == "z" else "x and y", ",".join(f"D{a.upper()}" for a in sizes)
         raise InputError(
             f"{path} has no {lacking}; pass --spacing {steps}, or name as in --variable {axis}=NAME"
         )
-    spacing = asked_spacing(along if np.size(given) != 2 else "xy", job)
+    spacing = asked_spacing(along if len(given) != 2 else "xy", job)
     assert spacing is not None
     number = names.AXES.index(axis)
     return (*(job.use("origin") or (0, 0)), 0)[number] + spacing[number] * np.arange(sizes[axis])
