@@ -111,3 +111,15 @@ def test_a_logged_probe_may_sit_in_a_wall_but_no_deeper():
     for layout, logged in ((tap, False), (buried, True)):
         with pytest.raises(InputError, match="inside a body"):
             check_layout(layout, grid, "a.csv", logged)
+
+
+def test_a_volumes_layout_has_a_z_with_its_own_unit_and_a_sensor_needs_one(tmp_path):
+    (path := tmp_path / "a.csv").write_text("name,x,y,Z [mm],quantity\na,0.5,0.5,250,W\nb,0.5,0.5,,u\n")
+    placed, flat = read_layout(path)
+    assert (placed.position, placed.quantity, flat.z) == ((0.5, 0.5, 0.25), "w", None)
+    write_layout((placed, flat), tmp_path / "b.csv")
+    assert read_layout(tmp_path / "b.csv") == (placed, flat)
+    grid = Grid.spanning((0, 1, 0, 1, 0.3, 1), np.ones((2, 2, 2), bool))
+    for channel, words in ((placed, r"\(0.5, 0.5, 0.25\) m is outside"), (flat, "b has no z")):
+        with pytest.raises(InputError, match=words):
+            check_layout((channel,), grid, path)

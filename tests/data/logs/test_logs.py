@@ -230,13 +230,25 @@ PROBED = [
 
 def test_openfoam_probes_are_found_by_position_and_a_restart_replaces_what_it_computed_again(log, tmp_path):
     folder = "postProcessing/probes"
-    log(probes("1 (1 2 0) (3 4 9)", "9 (1 2 0) (3 4 0)", "11 (0 0 0) (0 0 0)"), f"{folder}/2/U")
+    log(probes("1 (1 2 0) (3 4 12)", "9 (1 2 0) (3 4 0)", "11 (0 0 0) (0 0 0)"), f"{folder}/2/U")
     log(probes("11 (1 7 0) (6 8 0)", "12 (1 8 0) (-1e+300 -1e+300 -1e+300)"), f"{folder}/10/U")
     log(probes(), f"{folder}/5/U")
     log(probes("1 0.5 0.25", "12 0.5 0.75"), f"{folder}/2/p")
-    expected = [1, 9, 11, 12], [[2, 5, 0.25], [2, 5, np.nan], [7, 10, np.nan], [8, np.nan, 0.75]]
+    expected = [1, 9, 11, 12], [[2, 13, 0.25], [2, 5, np.nan], [7, 10, np.nan], [8, np.nan, 0.75]]
     assert_readings(read_log(tmp_path, PROBED), *expected)
     assert_readings(LogFollower(tmp_path, PROBED).poll(), *expected)
+
+
+def test_probes_above_each_other_are_told_apart_by_z(log):
+    path = log("# Probe 0 (1 2 0.5)\n# Probe 1 (1 2 0.75)\n# Time\n3 (1 2 4) (5 6 7)\n", "U")
+    assert read_log(path, [Channel("a", 1, 2, "w", z=z) for z in (0.75, 0.5)])[1].tolist() == [[7, 4]]
+    with pytest.raises(InputError, match=r"several z where a is.*probe0_w"):
+        read_log(path, [Channel("a", 1, 2, "w")])
+
+
+def test_a_fluent_report_of_the_z_velocity_is_w(log):
+    path = log('("Time Step" "z-velocity(p1)" "flow-time")\n1 0.25 0.5\n', "a.out")
+    assert read_log(path, ["p1_w"])[1].tolist() == [[0.25]]
 
 
 def test_a_follower_picks_up_an_openfoam_restart(log, tmp_path):

@@ -16,7 +16,7 @@ from vrflow.data.tables import BLANKS, ParsedRows, TableParser, key, listing, sp
 from vrflow.data.tables.lines import lines_of, text_of
 from vrflow.data.tables.stamps import StampClock
 from vrflow.errors import InputError
-from vrflow.fields import SPEED, VELOCITY, Channel
+from vrflow.fields import AXES, SPEED, VELOCITY, Channel
 
 
 class _Sectioned(Dialect):
@@ -74,7 +74,7 @@ class FluentReport(_Sectioned):
         if found := re.fullmatch(r"([^(]*)\((.*)\)", table.titles[column]):
             report, surface = key(found[1]), key(found[2])
             aliases += [surface, f"{surface}_{report}"]
-            for axis, quantity in ("xu", "yv"):
+            for axis, quantity in zip(AXES, VELOCITY, strict=True):
                 if re.search(rf"vel(ocity)?_?{axis}|{axis}_?vel", report):
                     aliases.append(f"{surface}_{quantity}")
         return aliases
@@ -87,7 +87,7 @@ class FoamProbes(_Sectioned):
 
     def __init__(self, source: str | Path, channels: Channels, options: LogOptions, reject: Reject) -> None:
         super().__init__(source, channels, options, reject)
-        self._positions: list[tuple[float, float]] = []
+        self._positions: list[list[float]] = []
         self._field = Path(source).name
 
     def feed(self, text: str, first: int) -> Iterator[Readings]:
@@ -97,7 +97,7 @@ class FoamProbes(_Sectioned):
             parts = [self._field]
             if "(" in row:
                 count = len(row.partition(")")[0].partition("(")[2].split())
-                parts = list("uvw") if self._field == "U" else [f"{self._field}_{i}" for i in range(count)]
+                parts = list(VELOCITY) if self._field == "U" else [f"{self._field}_{i}" for i in range(count)]
             titles = [f"probe{probe}_{part}" for probe in range(len(self._positions)) for part in parts]
             self.start(TableParser(self.source, BLANKS, ["t", *titles]))
             first += head.count("\n")
@@ -108,8 +108,8 @@ class FoamProbes(_Sectioned):
 
     def _heading(self, line: str) -> None:
         number = r"([-+]?\d+\.?\d*(?:e[-+]?\d+)?)"
-        if self.table is None and (found := re.match(rf"#\s*Probe \d+ \({number} {number} ", line)):
-            self._positions.append((float(found[1]), float(found[2])))
+        if self.table is None and (found := re.match(rf"#\s*Probe \d+ \({number} {number} {number}", line)):
+            self._positions.append([float(each) for each in found.groups()])
 
     def _plain(self, text: str) -> str:
         return text.replace("(", " ").replace(")", " ")
@@ -117,15 +117,23 @@ class FoamProbes(_Sectioned):
     def _match(self, table: TableParser) -> dict[int, list[int]]:
         matches = super()._match(table)
         column = {title: index for index, title in enumerate(table.titles)}
-        positions = np.array(self._positions).reshape(-1, 2)
         for index, channel in enumerate(self.channels):
             if isinstance(channel, Channel) and index not in matches:
-                here = np.isclose(positions, (channel.x, channel.y), rtol=2e-5, atol=1e-9).all(1)
-                parts = VELOCITY[:2] if channel.quantity == SPEED else (channel.quantity,)
-                titles = [f"probe{probe}_{part}" for probe in np.flatnonzero(here)[:1] for part in parts]
-                if titles and titles[0] in column:
-                    matches[index] = [column[title] for title in titles]
+                parts = VELOCITY if channel.quantity == SPEED else (channel.quantity,)
+                found = [p for p in self._probes_at(channel) if f"probe{p}_{parts[-1]}" in column]
+                if len({self._positions[probe][2] for probe in found}) > 1:
+                    raise InputError(
+                        f"{self.source} has probes at several z where {channel.name} is; "
+                        f"choose one by naming the channel as in probe{found[0]}_{parts[0]}"
+                    )
+                if found:
+                    matches[index] = [column[f"probe{found[0]}_{part}"] for part in parts]
         return dict(sorted(matches.items()))
+
+    def _probes_at(self, channel: Channel) -> list[int]:
+        """A channel with no z lies on a plane, and matches any."""
+        positions = np.reshape(self._positions, (-1, 3))[:, : len(channel.position)]
+        return np.flatnonzero(np.isclose(positions, channel.position, rtol=2e-5, atol=1e-9).all(1)).tolist()
 
 
 class LabView(_Sectioned):
