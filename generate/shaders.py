@@ -27,7 +27,8 @@ def generated() -> dict[Path, str]:
     """The text that each generated file should have."""
     maths, drawing = ((SOURCES / f"{name}.hlsl").read_text("utf-8") for name in ("vrflow", "drawing"))
     passes = {path.stem: path.read_text("utf-8") for path in sorted(SOURCES.glob("passes/*.hlsl"))}
-    unity = {"Vrflow": maths, "Drawing": drawing} | {
+    cells = (SOURCES / "cells.hlsl").read_text("utf-8")
+    unity = {"Vrflow": maths, "Drawing": drawing, "Cells": cells} | {
         f"Passes/{name.title()}": _whole(passes[name]) for name in passes
     }
     viewer = _translate(maths, drawing, passes, _DESKTOP)

@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.client.toy_server import ToyServer
 from tests.support import require
 from tests.unity import toolchain
 from tests.unity.driver import App, Runner
@@ -34,6 +35,13 @@ def dotnet(assembly):
 @pytest.fixture(params=["mono", "dotnet"])
 def core(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def server():
+    """It has no readings, so a test says all that is shown."""
+    with ToyServer(readings=False) as running:
+        yield running
 
 
 @pytest.fixture

@@ -36,6 +36,10 @@ def matrix(position, rotation):
     return result
 
 
+# An object that is moved, turned and scaled, for a scene to stand on.
+ANCHOR = matrix((3, -1, 2), Rotation.from_euler("y", 70, degrees=True).as_quat()) @ np.diag([2, 2, 2, 1])
+
+
 class Runner:
     def __init__(self, assembly, runtime):
         command = ["mono" if runtime == "mono" else toolchain.dotnet(), assembly]
@@ -76,7 +80,7 @@ class App:
     def __init__(self, runner, address, folder, *, gpu=None, rig=None, anchor=None, **options):
         self.call, self.gpu, runner.gpu = runner, gpu, gpu
         self.anchor = np.eye(4) if anchor is None else anchor
-        self.folder, self.hold, self.eye = folder, None, None
+        self.folder, self.hold, self.eye, self.drive = folder, None, None, (0, 0, 0)
         self.senses = {"headset": rig == "headset", "left": dict(HAND), "right": dict(HAND)}
         self.senses |= {"head": ((0, 1.6 * (rig == "headset"), 0), UPRIGHT), "aspect": 1.8}
         self.senses |= {"cursor": (2, 2), "wheel": 0, "button": "", "keys": (0, 0, 0), "key": ""}
@@ -92,7 +96,8 @@ class App:
 
     def step(self):
         """Make one picture."""
-        self.now = SimpleNamespace(**self.call("App.Step", senses=self.senses, hold=self.hold, eye=self.eye))
+        own_rig = {"hold": self.hold, "eye": self.eye, "drive": self.drive}
+        self.now = SimpleNamespace(**self.call("App.Step", senses=self.senses, **own_rig))
         return self.now
 
     def until(self, condition):
@@ -133,6 +138,33 @@ class App:
         background = self.step().background or (0, 0, 0, 1)
         return self.gpu.do("render", self.camera, background, **lens)
 
+    def in_world(self, position):
+        """A point of the scene, in Unity's world."""
+        return (self.anchor @ (*np.multiply(position, MIRROR), 1))[:3]
+
+    def in_scene(self, world):
+        return np.linalg.solve(self.anchor, (*world, 1))[:3] * MIRROR
+
+    def look_from(self, eye, target):
+        """Place a camera of the app's own, by two points of the scene."""
+        self.eye = self.in_world(eye), self.in_world(target) - self.in_world(eye)
+
+    def place(self, position):
+        """The row and column at which a point of the scene is drawn."""
+        return self.gpu.pixel(self.camera, self.in_world(position))
+
+    def color_at(self, image, position):
+        return image[self.place(position)]
+
+    def see(self, condition):
+        """Shoot until `condition(color)` holds, where `color` gives the picture's at a point of the scene."""
+
+        def seen(_):
+            image = self.shoot()
+            return condition(lambda *position: self.color_at(image, position))
+
+        self.until(seen)
+
     def aim(self, target, start=None, hand="right"):
         """Point a controller or the mouse at a point of the world."""
         x, y, z, _ = np.linalg.solve(self.tracking_space, (*target, 1))
@@ -148,6 +180,16 @@ class App:
     def pull(self, pulled):
         self.senses["right"]["trigger"], self.senses["button"] = float(pulled), "left" * pulled
         self.step()
+
+    def press(self, hand, button):
+        for state in (button, ""):
+            self.senses[hand]["button"] = state
+            self.step()
+
+    def press_wheel(self):
+        for state in ("middle", ""):
+            self.senses["button"] = state
+            self.step()
 
     def locate(self, label, share=0.5):
         return self.call("App.Locate", label=label, share=share)

@@ -29,6 +29,10 @@ def view(camera):
     return np.diag([1, 1, -1, 1]) @ np.linalg.inv(camera)
 
 
+def _bytes(texture):
+    return texture.width * texture.height * texture.components * int(texture.dtype[1])
+
+
 class Gpu:
     """A context belongs to a thread, so one of its own keeps this one apart from the viewer's."""
 
@@ -44,6 +48,20 @@ class Gpu:
     def texels(self, texture):
         width, height = self.things[texture].size
         return np.frombuffer(self.do("read", texture), "f4").reshape(height, width, 4)
+
+    def last_filled(self, shader):
+        """The texels that the pass wrote last."""
+        return self.texels(next(target for target, name, _ in reversed(self.fills) if name == shader))
+
+    def bytes_held(self):
+        """In every texture but the font's."""
+        textures = [thing for name, thing in self.things.items() if name != FONT]
+        return sum(_bytes(thing) for thing in textures if isinstance(thing, moderngl.Texture))
+
+    def bytes_read(self, *shaders):
+        """The most that these passes can have read in `fills`: all of each texture, each time."""
+        values = [value for _, name, given in self.fills if name in shaders for value in given.values()]
+        return sum(_bytes(self.things[value]) for value in values if isinstance(value, int))
 
     def pixel(self, camera, point):
         """The row and column at which a point of the world is drawn."""
@@ -69,13 +87,13 @@ class Gpu:
     def _write(self, name, data):
         texture = self.things[name]
         assert name not in self._targets
-        texture.write(data[: texture.width * texture.height * texture.components * int(texture.dtype[1])])
+        texture.write(data[: _bytes(texture)])
 
-    def _copy(self, source, target, x, y):
+    def _copy(self, source, rows, target, y):
         source, target = self.things[source], self.things[target]
         assert (source.components, source.dtype) == (target.components, target.dtype)
-        assert x + source.width <= target.width and y + source.height <= target.height
-        target.write(source.read(), (x, y, *source.size))
+        assert source.width == target.width and rows <= min(source.height, target.height - y)
+        target.write(source.read()[: rows * _bytes(source) // source.height], (0, y, source.width, rows))
 
     def _read(self, name):
         texture = self.things[name]
@@ -85,6 +103,7 @@ class Gpu:
         self.things[name] = vertices, triangles
 
     def _free(self, name):
+        self._targets.discard(name)
         if isinstance(texture := self.things.pop(name, None), moderngl.Texture):
             texture.release()
 
@@ -107,6 +126,19 @@ class Gpu:
         self._run(shader, values | plain, self._screen, (3, 2))
         frame.release()
 
+    def _probe(self, shader, values, point):
+        """The colour that a shader for any mesh gives one point of the world."""
+        frame = self._gl.simple_framebuffer((1, 1), dtype="f4")
+        frame.use()
+        self._gl.enable_only(moderngl.NOTHING)
+        there, back = np.eye(4), np.eye(4)
+        there[:3, 3], back[:3, 3] = point, np.negative(point)
+        place = {"unity_ObjectToWorld": there, "standInViewProjections": np.array([back] * 2)}
+        self._run(shader, values | place, self._screen, (3, 2))
+        color = np.frombuffer(frame.read(components=4, dtype="f4"), "f4")
+        frame.release()
+        return color
+
     def _picture(self, draws):
         self.draws = draws
 
@@ -126,7 +158,8 @@ class Gpu:
         shared |= {"standInFirstInstance": [eye, 0, 0, 0], "_ScreenParams": [*size, 0, 0], "_Pull": [0] * 4}
         for mesh, shader, values, matrix in self.draws:
             if self.things[mesh][1] and only in (None, shader):
-                frame.depth_mask = "ZWrite On" in (toolchain.SHADERS / f"{shader}.shader").read_text("utf-8")
+                text = (toolchain.SHADERS / f"{shader}.shader").read_text("utf-8")
+                frame.depth_mask = "ZWrite On" in text or ("ZWrite [" in text and values["_ZWrite"] == [1])
                 frame.use()
                 vertices, triangles = map(self._gl.buffer, self.things[mesh])
                 place = {"unity_ObjectToWorld": np.reshape(matrix, (4, 4)).T}

@@ -19,7 +19,7 @@ _IMPORTERS |= {
 
 
 def sessions():
-    golden, names = HERE.parent / "golden" / "sessions", ("slow-motion", "residuals", "plain")
+    golden, names = HERE.parent / "golden" / "sessions", ("slow-motion", "residuals", "plain", "volume")
     return {SELF_TEST / f"{name}.bytes": (golden / f"{name}.bin").read_bytes() for name in names}
 
 

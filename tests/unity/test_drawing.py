@@ -10,7 +10,7 @@ from tests.client.toy_server import ToyServer
 from tests.protocol import toy
 from tests.server.rig import wait_for
 from tests.unity import sync
-from tests.unity.driver import MIRROR, floats, look, matrix
+from tests.unity.driver import ANCHOR, MIRROR, floats, look, matrix
 from tests.viewer.conftest import canvas, gpu, studio  # noqa: F401
 from tests.viewer.studio import FLOW, TRUTH
 from tests.viewer.test_layers import RED_TO_BLUE, SQUARE, WALL, X, Y, gray, hue
@@ -50,25 +50,11 @@ def stage(studio, drawn):  # noqa: F811
     return stage
 
 
-def color_at(app, image, position):
-    return image[app.gpu.pixel(app.camera, (app.anchor @ (*position * MIRROR, 1))[:3])]
-
-
-def see(app, condition):
-    """Shoot until `condition(color)` holds, where `color` gives the picture's at a point of the scene."""
-
-    def seen(_):
-        image = app.shoot()
-        return condition(lambda *position: color_at(app, image, position))
-
-    app.until(seen)
-
-
 def test_the_self_test_passes_and_can_fail(core, opengl, tmp_path):
     core.gpu = opengl
     files = [str(path) for path in sync.sessions()]
     result = core("Offline.SelfTest", files=files, refused=[])
-    assert (result["passed"], result["report"].count("pictures")) == (True, 3), result
+    assert (result["passed"], result["report"].count("pictures")) == (True, 4), result
 
     session = msgpack.unpackb(sync.sessions()[sync.SELF_TEST / "residuals.bytes"])
     last = session["steps"][-1]
@@ -102,7 +88,7 @@ def test_a_banner_says_when_readings_or_the_link_have_stopped(stage):
     shot.unplug()
     app.reach("Reconnecting")
     assert banner()
-    assert color_at(app, app.shoot(), np.array([0.3, 0.2, 0]))[0] == pytest.approx(0.45 * 204, abs=2)
+    assert app.color_at(app.shoot(), np.array([0.3, 0.2, 0]))[0] == pytest.approx(0.45 * 204, abs=2)
 
 
 def test_a_headset_shows_the_servers_conditions_beside_the_user(stage):
@@ -126,12 +112,11 @@ def test_a_headset_shows_the_servers_conditions_beside_the_user(stage):
     assert (green, app.now.status) == (0, "") and more_white > white
 
 
-@pytest.mark.parametrize("largest", [4096, 256])
-def test_the_expansion_of_many_modes_matches_numpy_and_survives_a_device_reset(drawn, largest):
-    grid = toy.make_grid(27, 46)
+def test_the_expansion_of_many_modes_matches_numpy_and_survives_a_device_reset(drawn):
+    grid = toy.make_grid(45, 46)  # its basis goes up in more than one picture
     basis = toy.make_basis(grid, 301)
     with ToyServer(basis=basis) as server:
-        app = drawn(server.url, largest=largest, role="viewer")
+        app = drawn(server.url, role="viewer")
         app.call("App.Show", layers=False)
         for _ in range(2):
             texels = app.gpu.texels(app.ready().velocity)
@@ -152,8 +137,8 @@ def test_the_expansion_of_many_modes_matches_numpy_and_survives_a_device_reset(d
 
 def test_a_grid_too_large_for_the_device_is_said_to_be(drawn):
     with ToyServer(basis=toy.make_basis(toy.make_grid(40, 300))) as server:
-        now = drawn(server.url, largest=256).until(lambda now: "300 x 80" in now.status)
-    assert "limit of 256" in now.status
+        now = drawn(server.url, largest=256).until(lambda now: "limit of 256" in now.status)
+    assert "300 x 40 cells" in now.status
 
 
 def test_tracers_follow_the_flow_as_numpy_has_it(stage):
@@ -164,26 +149,24 @@ def test_tracers_follow_the_flow_as_numpy_has_it(stage):
     for t in (0.0, 0.001):
         shot.show_flow(u, v, t=t)
         app.until(lambda now, t=t: now.velocity is not None and now.t == t)
-        target = next(target for target, shader, _ in reversed(app.gpu.fills) if shader == "Trace")
-        states.append(app.gpu.texels(target).reshape(-1, 4)[:700] * (0.22, 0.13, 1, 1))
+        states.append(app.gpu.last_filled("Carry").reshape(-1, 4)[:700] * (0.22, 0.13, 1, 1))
     flow = RegularGridInterpolator((toy.GRID.x, toy.GRID.y), np.stack([u.T, v.T], 2), bounds_error=False)
     start = states[0][:, :2]
     expected = start + 0.001 * flow(start + 0.0005 * flow(start))
     free = np.isfinite(expected[:, 0]) & (np.hypot(*(start - (0.06, 0.05)).T) > 0.04)
-    free &= (states[0][:, 3] == 1) & (states[0][:, 2] < 0.99)
+    free &= (states[0][:, 3] >= 0) & (states[0][:, 3] < 0.99)
     assert free.sum() > 400
     # The codec's bound on the velocity, for the step's duration.
     np.testing.assert_allclose(states[1][free, :2], expected[free], rtol=0, atol=0.016 * 0.001)
-    assert (app.shoot(only="Tracers").max(2) > 60).sum() > 300
+    assert (app.shoot(only="Streaks").max(2) > 60).sum() > 300
 
 
 def test_a_field_of_no_symmetry_lands_and_points_as_in_the_viewer(stage):
     axes = 5 * Rotation.from_euler("xyz", (-25, 20, 15), degrees=True).as_matrix().T
     plane = Plane((-0.45, -0.4, 0.3), tuple(axes[0]), tuple(axes[1]))
-    anchor = matrix((3, -1, 2), Rotation.from_euler("y", 70, degrees=True).as_quat()) @ np.diag([2, 2, 2, 1])
     shot, app = stage(
         rig="mouse",
-        anchor=anchor,
+        anchor=ANCHOR,
         viewpoint=Viewpoint((0.3, 0.4, 2.0), (0.0, 0.0, 0.0), background="#000000"),
         streams=[FLOW],
         layers=[layers.Slice(id="field", views=[gray("u", 0.0, 6.0)], plane=plane)],
@@ -200,12 +183,12 @@ def test_a_field_of_no_symmetry_lands_and_points_as_in_the_viewer(stage):
         a, b, flow = X[row, column], Y[row, column], (u[row, column], v[row, column])
         point = to_world(plane, (a, b))
         assert abs(shot.color_at(point)[0] - 255 * flow[0] / 6) < 4
-        assert abs(color_at(app, image, point)[0] - 255 * flow[0] / 6) < 4
+        assert abs(app.color_at(image, point)[0] - 255 * flow[0] / 6) < 4
 
-        world = anchor @ (*point * MIRROR, 1)
+        world = ANCHOR @ (*point * MIRROR, 1)
         places.append([shot.place(point), app.gpu.pixel(app.camera, world[:3])[::-1]])
         along = to_world(plane, (a + flow[0], b + flow[1])) - point
-        motion = 0.02 * anchor[:3, :3] @ (along * MIRROR)  # the scene plays at a fiftieth
+        motion = 0.02 * ANCHOR[:3, :3] @ (along * MIRROR)  # the scene plays at a fiftieth
         sample = app.call("App.Sample", at=world[:3])
         np.testing.assert_allclose(sample["velocity"], (*flow, 0), atol=0.016)
         np.testing.assert_allclose(sample["motion"], motion, atol=0.005)
@@ -218,7 +201,7 @@ def test_a_field_of_no_symmetry_lands_and_points_as_in_the_viewer(stage):
     # Neither picture is the other's mirror image: on the screen they differ by a shift and a zoom alone.
     viewer, unity = (np.array(side) - np.mean(side, 0) for side in zip(*places, strict=True))
     np.testing.assert_allclose(unity, viewer * unity.std() / viewer.std(), atol=1.5)
-    assert app.call("App.Sample", at=(anchor @ (*to_world(plane, (0.06, 0.05)) * MIRROR, 1))[:3]) is None
+    assert app.call("App.Sample", at=app.in_world(to_world(plane, (0.06, 0.05)))) is None
 
 
 def test_views_show_vorticity_and_the_error_and_subscribe_only_meanwhile(stage):
@@ -228,18 +211,18 @@ def test_views_show_vorticity_and_the_error_and_subscribe_only_meanwhile(stage):
     shot.show_flow(4 - 10 * Y, 20 * X)
     shot.client.close()  # the viewer would subscribe too
     point, watched = to_world(WALL, (0.155, 0.095)), lambda: shot.server.broadcast.watched("truth")
-    see(app, lambda color: abs(color(*point)[0] - 25.5 * np.hypot(3.05, 3.1)) < 3)
+    app.see(lambda color: abs(color(*point)[0] - 25.5 * np.hypot(3.05, 3.1)) < 3)
     app.click("View")
-    see(app, lambda color: abs(color(*point)[0] - 255 * 30 / 40) < 12)
+    app.see(lambda color: abs(color(*point)[0] - 255 * 30 / 40) < 12)
     assert not watched()
     app.click("View")
     app.until(lambda _: watched())
     shot.tell(
         "publish_fields", "truth", 0.0, np.stack([3.5 - 10 * Y, 0 * X]).astype("f4"), mask=toy.GRID.mask
     )
-    see(app, lambda color: abs(color(*point)[0] - 0.45 * 255 * 0.5 / 2) < 4)  # dim, as the truth is stale
+    app.see(lambda color: abs(color(*point)[0] - 0.45 * 255 * 0.5 / 2) < 4)  # dim, as the truth is stale
     shot.tell("publish", Status(stream="truth"))
-    see(app, lambda color: abs(color(*point)[0] - 255 * 0.5 / 2) < 4)
+    app.see(lambda color: abs(color(*point)[0] - 255 * 0.5 / 2) < 4)
     app.click("View")
     app.until(lambda _: not watched())
 
@@ -259,7 +242,7 @@ def test_the_server_hears_of_the_chosen_view_and_replaces_it_as_in_the_viewer(st
     point = to_world(WALL, (0.155, 0.095))
     for replaced, level in (([views[0], gray("u", 0.0, 2.5)], 0.8), ([], 0.3)):
         shot.tell("publish", Setting(control="chosen", value="v", views=replaced))
-        see(app, lambda color, level=level: abs(color(*point)[0] - 255 * level) < 3)
+        app.see(lambda color, level=level: abs(color(*point)[0] - 255 * level) < 3)
         shot.shoot_until(lambda level=level: abs(shot.color_at(point)[0] - 255 * level) < 3)
 
 
@@ -267,9 +250,9 @@ def test_meshes_and_particles_take_their_values_and_can_be_hidden(stage):
     scale = Scale("two", 0.0, 1.0)
     skin = layers.Mesh(id="skin", vertices=SQUARE, triangles=indices([0, 1, 2, 0, 2, 3]), scale=scale)
     shot, app = stage(colormaps=RED_TO_BLUE, layers=[skin, layers.Particles(id="drops", scale=scale)])
-    see(app, lambda color: color(0, 0, 0).min() > 100)
+    app.see(lambda color: color(0, 0, 0).min() > 100)
     shot.show_columns("skin", value=[0, 0, 1, 1])
-    see(app, lambda color: hue(color(0, -0.25, 0)) + hue(color(0, 0.25, 0)) == "rb")
+    app.see(lambda color: hue(color(0, -0.25, 0)) + hue(color(0, 0.25, 0)) == "rb")
     # More than one row of the table, with the visible ones last. The third moves for at most 0.25 s.
     columns = {"x": [-0.6, 0.6, 0.6, -0.6], "y": [0.4, 0.4, -0.4, -0.4], "z": [0, 0.3, 0, 0]}
     columns |= {
@@ -288,7 +271,7 @@ def test_meshes_and_particles_take_their_values_and_can_be_hidden(stage):
         (-0.6, 0.46, 0),
         (-0.6, 0.44, 0),
     )
-    see(app, lambda color: "".join(hue(color(*spot)) for spot in spots) == "rbr--r")
+    app.see(lambda color: "".join(hue(color(*spot)) for spot in spots) == "rbr--r")
     shot.tell("publish", Hidden(layers=["skin", "drops"]))
     app.call("App.HideNotices")
     app.until(lambda _: not app.shoot().any())
@@ -301,7 +284,7 @@ def test_a_sphere_is_lit_as_in_the_viewer_though_unitys_world_is_mirrored(stage)
     spots = [(-0.17, 0, 0), (0.17, 0, 0), (0, 0.17, 0), (0, -0.17, 0)]
     left, right, top, bottom = expected = [shot.color_at(spot)[0] for spot in spots]
     assert left > right + 15 and top > bottom + 15
-    see(app, lambda color: [color(*spot)[0] for spot in spots] == pytest.approx(expected, abs=6))
+    app.see(lambda color: [color(*spot)[0] for spot in spots] == pytest.approx(expected, abs=6))
 
 
 def test_spray_falls_and_drifts_as_physics_has_it_and_ones_own_follows_the_hand(stage):
@@ -323,9 +306,9 @@ def test_spray_falls_and_drifts_as_physics_has_it_and_ones_own_follows_the_hand(
     app.hold = "gun", (0.3, 0.6, 0), (1, 0, 0), 1.0
     wet = [flown(other.position, 0.1), flown(other.position, 0.36), flown((0.3, 0.6, 0), 0.08)]
     dry = [flown(other.position, 0.47), flown((0.3, 0.6, 0), 0.2), flown(own.position, 0.05), (0, 0.6, 0)]
-    see(app, lambda color: "".join(hue(color(*spot)) for spot in wet + dry) == "ggg----")
+    app.see(lambda color: "".join(hue(color(*spot)) for spot in wet + dry) == "ggg----")
     app.hold = None
-    see(app, lambda color: "".join(hue(color(*spot)) for spot in wet) == "gg-")
+    app.see(lambda color: "".join(hue(color(*spot)) for spot in wet) == "gg-")
 
 
 def test_every_kind_of_layer_is_drawn_for_each_eye(stage):
@@ -345,7 +328,7 @@ def test_every_kind_of_layer_is_drawn_for_each_eye(stage):
     app.click("Hide (B)")
     app.aim((-0.3, 1, 0), start=(-0.3, 1.2, 0))
     app.pull(True)
-    for shader in ("Slice", "Tracers", "Mesh", "Particles", "Spray", "Marks", "Canvas"):
+    for shader in ("Slice", "Streaks", "Mesh", "Particles", "Spray", "Marks", "Canvas"):
 
         def middles(_, shader=shader):
             app.step()

@@ -42,12 +42,6 @@ def sent(server, kind):
     return [request for request in server.requests if isinstance(request, kind)]
 
 
-def press(app, hand, button):
-    for state in (button, ""):
-        app.senses[hand]["button"] = state
-        app.step()
-
-
 @pytest.mark.parametrize("rig", ["headset", "mouse"])
 def test_each_kind_of_control_is_worked_from_the_menu(server, user, rig):
     app = user(rig)
@@ -102,7 +96,7 @@ def test_a_tool_is_where_the_hand_is_and_changing_it_lets_go(server, user):
     app.aim(target * MIRROR, start=hand * MIRROR, hand="left")
     app.senses["left"]["trigger"] = 0.75
     app.step()
-    press(app, "left", "lower")
+    app.press("left", "lower")
     poses = wait_for(lambda: (poses := sent(server, Pose)) and poses[-1].tool == "gun" and poses)
     firsts = [poses[0], *next(pair for pair in pairwise(poses) if pair[1].tool == "gun")]
     assert [(pose.tool, pose.trigger) for pose in firsts] == [("wand", 0.75), ("wand", 0), ("gun", 0.75)]
@@ -149,6 +143,6 @@ def test_the_menu_hides_and_comes_back_in_front_of_the_user(user):
     app.click("Hide (B)")
     assert app.locate("reset") is None
     app.senses["head"] = (0, 1.6, 0), look((-1, 0, -1))
-    press(app, "right", "upper")
+    app.press("right", "upper")
     x, _, z, _ = np.linalg.solve(app.camera, (*app.locate("reset"), 1))
     assert abs(x) < 0.3 and 0.6 < z < 1

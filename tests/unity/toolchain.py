@@ -53,6 +53,7 @@ def build_runner(folder):
 def translate(shader, *dialect, defines=()):
     """The vertex and fragment stages of a ShaderLab file's one pass, as GLSL."""
     body = re.search("CGPROGRAM(.*)ENDCG", shader.read_text("utf-8"), re.DOTALL)[1]
+    body = body.replace("Packages/org.vrflow.client", os.path.relpath(PACKAGE, shader.parent))
     options = ["-D", "-V", "--hlsl-dx9-compatible", "--auto-map-bindings", "--auto-map-locations"]
     options += [f"-I{shader.parent}", f"-I{HERE / 'stubs'}", *(f"-D{name}" for name in defines)]
     stages = []

@@ -48,6 +48,7 @@ static class App
         Player?.Update(ReadSenses(request["senses"]), 0.1f);
         Value hold = request["hold"], eye = request["eye"];
         if (!hold.IsNil) Presenter.Hold(hold[0].Text, hold[1].Vector, hold[2].Vector, hold[3].Single);
+        Presenter.Drive(request["drive"].Vector);
         if (!eye.IsNil)
             Presenter.Watch(eye[0].Vector, eye[1].Vector, false, 45, request["senses"]["aspect"].Single, 0.03f);
         Presenter.Draw();
@@ -64,10 +65,12 @@ static class App
             fetched = Client.BytesFetched,
             t = scene?.Time, origin = Player?.Origin, background = Player?.Background, near = Player?.NearClip,
             size = Player?.Size, degrees = Player?.FieldOfView,
-            tool = Presenter.Grip.Tool?.Id, rumble = Presenter.Feedback.Rumble,
+            tool = Presenter.Grip.Tool?.Id, tip = Presenter.Grip.Tip, rumble = Presenter.Feedback.Rumble,
             velocity = Presenter.Velocity == null
                 ? (int?)null
                 : piped == null ? 0 : PipedGraphics.IdOf(Presenter.Velocity),
+            cells = Presenter.VelocityMosaic.Cells.Vector,
+            tiles = new[] { Presenter.VelocityMosaic.Across, Presenter.VelocityMosaic.Up },
             to_uv = Presenter.WorldToUv, to_world = Presenter.VelocityToWorld,
             settings = scene?.Controls.ToDictionary(c => c.Id, c => c.Option ?? (object)c.Number),
             words = scene?.Layers.OfType<TextLayer>().ToDictionary(layer => layer.Id, layer => layer.Text),
@@ -79,6 +82,8 @@ static class App
     public static void Pause(Value request) => Client.SetPaused(request["paused"].Boolean);
 
     public static void Show(Value request) => Presenter.ShowLayers = request["layers"].Boolean;
+
+    public static void Skip(Value request) => Presenter.SkippedLayers = request["layers"].Select(id => id.Text);
 
     public static void HideNotices(Value request) => Presenter.ShowNotices = false;
 

@@ -25,7 +25,7 @@ sealed class CopyingGraphics : IGraphics, IFont
 
     public IMesh NewMesh() => new Thing();
     public IMaterial NewMaterial(string shader, int order) => new Thing();
-    public void Copy(ITexture source, ITexture target, int x, int y) => Calls++;
+    public void Copy(ITexture source, int rows, ITexture target, int y) => Calls++;
     public void Fill(ITexture target, IMaterial material) => Calls++;
     public void Draw(IMesh mesh, IMaterial material, in Matrix4x4 toWorld) => Calls++;
     public float[] Read(ITexture target) => throw new NotSupportedException();
@@ -39,9 +39,7 @@ sealed class CopyingGraphics : IGraphics, IFont
         public int Width { get; set; }
         public int Height { get; set; }
 
-        public void Write(byte[] texels) => Take(texels, texels.Length);
-        public void Write(ushort[] texels) => Take(texels, texels.Length);
-        public void Write(float[] texels) => Take(texels, texels.Length);
+        public void Write<T>(T[] texels) where T : unmanaged => Take(texels, texels.Length);
 
         public void Write(Vertex[] vertices, int vertexCount, int[] triangles, int indexCount)
         {
@@ -52,7 +50,6 @@ sealed class CopyingGraphics : IGraphics, IFont
         public void Set(string name, float value) => Calls++;
         public void Set(string name, Vector4 value) => Calls++;
         public void Set(string name, ITexture texture) => Calls++;
-        public void Set(string name, float[] vectors) => Take(vectors, vectors.Length);
         public void Dispose() { }
 
         static unsafe void Take<T>(T[] items, int count) where T : unmanaged

@@ -32,8 +32,8 @@ sealed class PipedGraphics : IGraphics, IFont
 
     public IMaterial NewMaterial(string shader, int order) => new Thing { Shader = shader, Order = order };
 
-    public void Copy(ITexture source, ITexture target, int x, int y) =>
-        Pipe.Send("copy", IdOf(source), IdOf(target), x, y);
+    public void Copy(ITexture source, int rows, ITexture target, int y) =>
+        Pipe.Send("copy", IdOf(source), rows, IdOf(target), y);
 
     public void Fill(ITexture target, IMaterial material) =>
         Pipe.Send("fill", IdOf(target), ((Thing)material).Shader, ((Thing)material).Values);
@@ -74,9 +74,7 @@ sealed class PipedGraphics : IGraphics, IFont
         public int Width { get; set; }
         public int Height { get; set; }
 
-        public void Write(byte[] texels) => Pipe.Send("write", Id, texels);
-        public void Write(ushort[] texels) => Write(Pipe.Raw(texels, texels.Length));
-        public void Write(float[] texels) => Write(Pipe.Raw(texels, texels.Length));
+        public void Write<T>(T[] texels) where T : unmanaged => Pipe.Send("write", Id, Pipe.Raw(texels, texels.Length));
 
         public void Write(Vertex[] vertices, int vertexCount, int[] triangles, int indexCount) =>
             Pipe.Send("mesh", Id, Pipe.Raw(vertices, vertexCount), Pipe.Raw(triangles, indexCount));
@@ -84,7 +82,6 @@ sealed class PipedGraphics : IGraphics, IFont
         public void Set(string name, float value) => Values[name] = new[] { value };
         public void Set(string name, Vector4 value) => Values[name] = value;
         public void Set(string name, ITexture texture) => Values[name] = IdOf(texture);
-        public void Set(string name, float[] vectors) => Values[name] = vectors.Clone();
 
         public void Dispose() => Pipe.Send("free", Id);
     }

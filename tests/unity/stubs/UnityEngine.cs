@@ -203,6 +203,7 @@ namespace UnityEngine
     {
         public bool isSupported => throw null;
         public static void SetGlobalTexture(string name, Texture value) { }
+        public static void SetGlobalVector(string name, Vector4 value) { }
         public static void SetGlobalMatrix(string name, Matrix4x4 value) { }
     }
 
@@ -214,7 +215,6 @@ namespace UnityEngine
         public void SetFloat(string name, float value) { }
         public void SetVector(string name, Vector4 value) { }
         public void SetTexture(string name, Texture value) { }
-        public void SetVectorArray(string name, Vector4[] values) { }
     }
 
     public enum MeshTopology { Triangles }

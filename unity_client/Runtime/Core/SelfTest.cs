@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Numerics;
 
 namespace Vrflow.Core
 {
@@ -97,29 +96,29 @@ namespace Vrflow.Core
             float[] expected = step["fields"].Unpack<float>(4);
             for (int field = 0; field < stream.Fields.Length; field++)
             {
-                Pair pair = null;
-                for (int i = 0; i < MostUploads && pair == null; i++)
+                FieldTexture texture = null;
+                for (int i = 0; i < MostUploads && texture == null; i++)
                 {
-                    fields.BeginPicture(scene);
-                    pair = fields.Get(stream, stream.Now, field, field);
+                    fields.BeginPicture(scene, paced: false);
+                    texture = fields.Get(stream, stream.Now, field);
                 }
-                Require(pair != null, "there is no picture");
-                Compare(pair, stream.Texture.Current?.Mask ?? stream.Basis.Mask, expected, field,
+                Require(texture != null, "there is no picture");
+                Compare(texture, stream.Texture.Current?.Mask ?? stream.Basis.Mask, expected, field,
                     step["tolerance"][field].Single);
             }
             pictures++;
         }
 
-        void Compare(Pair pair, byte[] mask, float[] expected, int field, float tolerance)
+        void Compare(FieldTexture texture, byte[] mask, float[] expected, int field, float tolerance)
         {
-            float[] texels = graphics.Read(pair.Texture);
-            Vector4 units = pair.Units;
+            float[] texels = graphics.Read(texture.Texture);
             for (int cell = 0; cell < mask.Length; cell++)
             {
-                Require(texels[4 * cell + 3] == mask[cell] / 255, "the GPU's mask is wrong");
+                int at = 4 * texture.Mosaic.TexelOf(cell);
+                Require(texels[at + 3] == mask[cell] / 255, "the GPU's mask is wrong");
                 if (mask[cell] == 0) continue;
-                float error =
-                    Math.Abs(units.X + units.Z * texels[4 * cell] - expected[field * mask.Length + cell]) / tolerance;
+                float value = texture.Offset.X + texture.Scale.X * texels[at];
+                float error = Math.Abs(value - expected[field * mask.Length + cell]) / tolerance;
                 Require(error <= 1, "the GPU's field is off by more than the bound");
                 worst = Math.Max(worst, error);
             }

@@ -88,8 +88,8 @@ namespace Vrflow
                 hideFlags = HideFlags.HideAndDontSave, renderQueue = FirstQueue + order,
             });
 
-        public void Copy(ITexture source, ITexture target, int x, int y) => Graphics.CopyTexture(
-            UnityTexture.Of(source), 0, 0, 0, 0, source.Width, source.Height, UnityTexture.Of(target), 0, 0, x, y);
+        public void Copy(ITexture source, int rows, ITexture target, int y) => Graphics.CopyTexture(
+            UnityTexture.Of(source), 0, 0, 0, 0, source.Width, rows, UnityTexture.Of(target), 0, 0, 0, y);
 
         public void Fill(ITexture target, IMaterial material) =>
             Blit(null, (RenderTexture)UnityTexture.Of(target), ((UnityMaterial)material).Material);

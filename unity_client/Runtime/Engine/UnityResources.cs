@@ -18,21 +18,17 @@ namespace Vrflow
 
         public static Texture Of(ITexture texture) => ((UnityTexture)texture)?.Texture;
 
-        public void Write(byte[] texels) => Upload(texels);
-        public void Write(ushort[] texels) => Upload(texels);
-        public void Write(float[] texels) => Upload(texels);
+        public void Write<T>(T[] texels) where T : unmanaged
+        {
+            var texture = (Texture2D)Texture;
+            texture.SetPixelData(texels, 0);
+            texture.Apply(false, false);
+        }
 
         public void Dispose()
         {
             if (Texture is RenderTexture target) targets.Remove(target);
             UnityGraphics.Destroy(Texture);
-        }
-
-        void Upload<T>(T[] texels)
-        {
-            var texture = (Texture2D)Texture;
-            texture.SetPixelData(texels, 0);
-            texture.Apply(false, false);
         }
     }
 
@@ -80,8 +76,6 @@ namespace Vrflow
     {
         public readonly Material Material;
 
-        Vector4[] array;
-
         public UnityMaterial(Material material) => Material = material;
 
         public void Set(string name, float value) => Material.SetFloat(name, value);
@@ -89,14 +83,6 @@ namespace Vrflow
         public void Set(string name, System.Numerics.Vector4 value) => Material.SetVector(name, value.ToUnity());
 
         public void Set(string name, ITexture texture) => Material.SetTexture(name, UnityTexture.Of(texture));
-
-        public void Set(string name, float[] vectors)
-        {
-            array ??= new Vector4[vectors.Length / 4];
-            for (int i = 0; i < array.Length; i++)
-                array[i] = new Vector4(vectors[4 * i], vectors[4 * i + 1], vectors[4 * i + 2], vectors[4 * i + 3]);
-            Material.SetVectorArray(name, array);
-        }
 
         public void Dispose() => UnityGraphics.Destroy(Material);
     }

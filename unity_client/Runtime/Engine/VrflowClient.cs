@@ -45,7 +45,8 @@ namespace Vrflow
         public Client Client { get; private set; }
 
         /// <summary>
-        /// (u, v, 0, 1) in m/s in the fluid and 0 elsewhere, or null. The object may change between pictures.
+        /// (u, v, w, 1) in m/s in the fluid and 0 elsewhere, or null. The object may change between pictures.
+        /// A volume's slices lie side by side in it, as Velocity.cginc reads them.
         /// </summary>
         public Texture Velocity => UnityTexture.Of(Presenter?.Velocity);
 
@@ -176,6 +177,9 @@ namespace Vrflow
             Shader.SetGlobalTexture("_VrflowVelocity", velocity);
             Shader.SetGlobalMatrix("_VrflowWorldToUv", Presenter.WorldToUv.ToUnity());
             Shader.SetGlobalMatrix("_VrflowVelocityToWorld", Presenter.VelocityToWorld.ToUnity());
+            Mosaic mosaic = Presenter.VelocityMosaic;
+            Shader.SetGlobalVector("_VrflowCells", new Vector4(mosaic.Cells.X, mosaic.Cells.Y, mosaic.Cells.Z, 0));
+            Shader.SetGlobalVector("_VrflowTiles", new Vector4(mosaic.Across, mosaic.Up, 0, 0));
             if (velocityTarget != null) UnityGraphics.Blit(velocity, velocityTarget, null);
         }
     }

@@ -15,9 +15,8 @@ Shader "vrflow/Speed Tint"
             #pragma vertex vert
             #pragma fragment frag
             #include "UnityCG.cginc"
+            #include "Packages/org.vrflow.client/Runtime/Shaders/Velocity.cginc"
 
-            sampler2D_float _VrflowVelocity;
-            float4x4 _VrflowWorldToUv;
             float _TopSpeed;
 
             struct Attributes
@@ -29,7 +28,7 @@ Shader "vrflow/Speed Tint"
             struct Varyings
             {
                 float4 position : SV_POSITION;
-                float2 uv : TEXCOORD0;
+                float3 world : TEXCOORD0;
                 UNITY_VERTEX_OUTPUT_STEREO
             };
 
@@ -40,15 +39,13 @@ Shader "vrflow/Speed Tint"
                 UNITY_INITIALIZE_OUTPUT(Varyings, o);
                 UNITY_INITIALIZE_VERTEX_OUTPUT_STEREO(o);
                 o.position = UnityObjectToClipPos(v.position);
-                o.uv = mul(_VrflowWorldToUv, mul(unity_ObjectToWorld, v.position)).xy;
+                o.world = mul(unity_ObjectToWorld, v.position).xyz;
                 return o;
             }
 
             float4 frag(Varyings i) : SV_Target
             {
-                float4 texel = tex2D(_VrflowVelocity, i.uv);
-                // Alpha is the share of fluid. Dividing by it keeps a body's zeros out of its neighbours.
-                float share = saturate(length(texel.xy) / max(texel.w, 0.001) / _TopSpeed);
+                float share = saturate(length(VrflowVelocityAt(i.world).xyz) / _TopSpeed);
                 return float4(share, share, share, 1.0);
             }
             ENDCG

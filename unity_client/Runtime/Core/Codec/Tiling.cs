@@ -1,3 +1,5 @@
+using System.Numerics;
+
 namespace Vrflow.Core
 {
     /// <summary>So many cells or bricks along each axis. They are numbered with x running fastest, and then y.</summary>
@@ -8,6 +10,8 @@ namespace Vrflow.Core
         public Shape(int x, int y, int z) => (X, Y, Z) = (x, y, z);
 
         public long Count => (long)X * Y * Z;
+
+        public Vector3 Vector => new Vector3(X, Y, Z);
 
         public bool Matches(in Shape other) => X == other.X && Y == other.Y && Z == other.Z;
 

@@ -27,8 +27,8 @@ namespace Vrflow.Core
         /// <summary>Materials of a lower order are drawn first.</summary>
         IMaterial NewMaterial(string shader, int order);
 
-        /// <summary>Copies all of `source` to the place in `target` whose bottom left texel is (x, y).</summary>
-        void Copy(ITexture source, ITexture target, int x, int y);
+        /// <summary>Copies the lowest `rows` of `source` into `target`, which is as wide, from its row `y` up.</summary>
+        void Copy(ITexture source, int rows, ITexture target, int y);
 
         /// <summary>Runs a material over all of a target, now.</summary>
         void Fill(ITexture target, IMaterial material);
@@ -46,9 +46,7 @@ namespace Vrflow.Core
         int Width { get; }
         int Height { get; }
 
-        void Write(byte[] texels);
-        void Write(ushort[] texels);
-        void Write(float[] texels);
+        void Write<T>(T[] texels) where T : unmanaged;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -71,9 +69,6 @@ namespace Vrflow.Core
         void Set(string name, Vector4 value);
 
         void Set(string name, ITexture texture);
-
-        /// <summary>Four floats for each item of an array of vectors.</summary>
-        void Set(string name, float[] vectors);
     }
 
     /// <summary>

@@ -6,6 +6,8 @@ namespace Vrflow.Core
     /// <summary>Shows a client's scene and state through an engine's graphics.</summary>
     public sealed class Presenter : IDisposable
     {
+        static readonly Mosaic OneCell = new Mosaic(new Shape(1, 1, 1));
+
         public readonly Client Client;
         public readonly Anchor Anchor = new Anchor();
         public readonly Grip Grip = new Grip();
@@ -37,9 +39,12 @@ namespace Vrflow.Core
         public Wind Wind => Client.Scene?.FindWind(WindStream);
 
         /// <summary>
-        /// As of the last `Draw`: (u, v, 0, 1) in m/s in the fluid, and 0 elsewhere. Null with no picture.
+        /// As of the last `Draw`: (u, v, w, 1) in m/s in the fluid, and 0 elsewhere. Null with no picture.
         /// </summary>
         public ITexture Velocity { get; private set; }
+
+        /// <summary>How the grid lies in `Velocity`.</summary>
+        public Mosaic VelocityMosaic { get; private set; } = OneCell;
 
         /// <summary>Why this device cannot draw the scene, or "".</summary>
         public string Problem => NoPicture?[0].Detail ?? "";
@@ -47,7 +52,7 @@ namespace Vrflow.Core
         /// <summary>Why the picture cannot be trusted, or "".</summary>
         public string Status => notices.Urgent;
 
-        /// <summary>From Unity's world to `Velocity`'s texture coordinates, and the height above the grid.</summary>
+        /// <summary>From Unity's world to the grid's texture coordinates. A plane's third is the height above it.</summary>
         public Matrix4x4 WorldToUv =>
             Wind != null && Matrix4x4.Invert(Wind.Box.Matrix, out Matrix4x4 inverse)
                 ? Anchor.ToScene * inverse
@@ -142,9 +147,9 @@ namespace Vrflow.Core
                 if (scene != null) stage = new Stage(scene, this, new Kit(Kit.Graphics, Anchor));
             }
             if (stage == null) return;
-            stage.Fields.BeginPicture(scene);
-            Wind wind = Wind;
-            Velocity = wind == null ? null : stage.Fields.Velocity(wind.Stream, inSi: true)?.Texture;
+            stage.Fields.BeginPicture(scene, paced: Layout.Immersive);
+            FieldTexture field = Wind is Wind wind ? stage.Fields.Velocity(wind.Stream) : null;
+            (Velocity, VelocityMosaic) = field == null ? (null, OneCell) : (stage.SiVelocity.Of(field), field.Mosaic);
             if (ShowLayers) stage.Draw();
         }
 

@@ -34,13 +34,19 @@ namespace Vrflow.Core
 
         public void WriteTo(IMesh mesh) => mesh.Write(vertices, 4 * Count, triangles, 6 * Count);
 
+        /// <summary>Writes a quad's two triangles, from four vertices in a row.</summary>
+        public static void Join(int[] triangles, int quad, int first)
+        {
+            int at = 6 * quad;
+            (triangles[at], triangles[at + 1], triangles[at + 2]) = (first, first + 1, first + 2);
+            (triangles[at + 3], triangles[at + 4], triangles[at + 5]) = (first + 2, first + 1, first + 3);
+        }
+
         void Reserve(int capacity)
         {
             Array.Resize(ref vertices, 4 * capacity);
             triangles = new int[6 * capacity];
-            for (int quad = 0, i = 0; quad < capacity; quad++)
-                for (int order = 0x312210, left = 6; left > 0; left--, order >>= 4)
-                    triangles[i++] = 4 * quad + (order & 15);
+            for (int quad = 0; quad < capacity; quad++) Join(triangles, quad, 4 * quad);
         }
     }
 }

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Numerics;
 
 namespace Vrflow.Core
 {
@@ -16,6 +15,7 @@ namespace Vrflow.Core
         public readonly Presenter Presenter;
         public readonly Kit Kit;
         public readonly FieldTextures Fields;
+        public readonly SiVelocity SiVelocity;
         public readonly Lighting Lighting = new Lighting();
 
         readonly List<IRenderer> renderers = new List<IRenderer>();
@@ -25,7 +25,7 @@ namespace Vrflow.Core
         public Stage(Scene scene, Presenter presenter, Kit kit)
         {
             (Scene, Presenter, Kit, Fields) = (scene, presenter, kit, new FieldTextures(kit));
-            (legend, held) = (new Legend(this), new ToolShape(kit));
+            (SiVelocity, legend, held) = (new SiVelocity(kit), new Legend(this), new ToolShape(kit));
         }
 
         public void Draw()
@@ -44,13 +44,6 @@ namespace Vrflow.Core
 
         public void Dispose() => Kit.Dispose();
 
-        public static void SetSheet(IMaterial material, in Sheet sheet)
-        {
-            material.Set("u_corner", new Vector4(sheet.Corner, 0));
-            material.Set("u_across", new Vector4(sheet.Across, 0));
-            material.Set("u_up", new Vector4(sheet.Up, 0));
-        }
-
         IRenderer RendererFor(Layer layer, int order) => layer switch
         {
             MeshLayer mesh when mesh.Finish != null => new SurfaceRenderer(this, mesh, order),
@@ -59,6 +52,8 @@ namespace Vrflow.Core
             SliceLayer slice => new SliceRenderer(this, slice, order),
             TracersLayer tracers when tracers.Count > 0 && tracers.Life > 0 =>
                 new TracersRenderer(this, tracers, order),
+            VorticesLayer vortices when vortices.Wind.Stream.IsVolume && vortices.Level > 0 && vortices.Facets > 0 =>
+                new VorticesRenderer(this, vortices, order),
             ParticlesLayer particles => new ParticlesRenderer(this, particles, order),
             EmitterLayer emitter when emitter.Life > 0 => new EmitterRenderer(this, emitter, order),
             MarkersLayer markers => new MarkersRenderer(this, markers, order),

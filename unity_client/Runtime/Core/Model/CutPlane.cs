@@ -14,7 +14,7 @@ namespace Vrflow.Core
         internal CutPlane(Cut start, FlowStream stream, in GridBox box)
         {
             (this.stream, this.box) = (stream, box);
-            Normal = start.Normal.LengthSquared() > 0 ? Vector3.Normalize(start.Normal) : Vector3.UnitZ;
+            Normal = Vectors.Unit(start.Normal);
             MoveTo((start.Through - stream.Origin) / stream.Size);
         }
 
@@ -27,7 +27,24 @@ namespace Vrflow.Core
         public Vector3 PointInScene => box.Place(Through);
 
         /// <summary>What a metre of the grid along the normal is in the scene.</summary>
-        public Vector3 NormalInScene => box.Place(Normal / stream.Size) - box.Corner;
+        public Vector3 NormalInScene => box.Turn(Normal / stream.Size);
+
+        /// <summary>
+        /// In texture coordinates, a rectangle that covers all that it cuts. Seen from where the normal points, its
+        /// edges run to the right and up.
+        /// </summary>
+        internal Sheet Rectangle
+        {
+            get
+            {
+                Vector3 size = stream.Size, upward = Math.Abs(Normal.Y) < 0.9f ? Vector3.UnitY : -Vector3.UnitZ;
+                Vector3 across = Vector3.Normalize(Vector3.Cross(upward, Normal)), up = Vector3.Cross(Normal, across);
+                across *= Vector3.Dot(Vector3.Abs(across), size);
+                up *= Vector3.Dot(Vector3.Abs(up), size);
+                Vector3 middle = size / 2 + Vector3.Dot(Through * size - size / 2, Normal) * Normal;
+                return new Sheet((middle - (across + up) / 2) / size, across / size, up / size);
+            }
+        }
 
         /// <summary>Puts it through a point of the scene, square to a direction there.</summary>
         public void Place(Vector3 point, Vector3 direction)
@@ -65,7 +82,7 @@ namespace Vrflow.Core
 
         void MoveTo(Vector3 uvw)
         {
-            Vector3 margin = new Vector3(0.5f) / new Vector3(stream.Nx, stream.Ny, stream.Nz);
+            Vector3 margin = new Vector3(0.5f) / stream.Cells.Vector;
             Through = Vector3.Clamp(uvw, margin, Vector3.One - margin);
         }
 

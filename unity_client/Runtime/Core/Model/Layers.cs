@@ -100,12 +100,12 @@ namespace Vrflow.Core
         /// <summary>The distance along a ray of the scene to the picture, or infinity.</summary>
         public float Cast(in Beam ray) =>
             Panel != null ? float.PositiveInfinity
-            : Shown.Stream.IsVolume ? CutPlane?.Cast(ray) ?? float.PositiveInfinity
+            : Shown.Stream.IsVolume ? CutPlane.Cast(ray)
             : ray.Cast(Shown.Box.Sheet, out _);
 
         internal void Replace(Scene scene, SliceView[] views)
         {
-            foreach (SliceView view in views) view.Bind(scene, Plane);
+            Bind(scene, views);
             replacements = views.Length == 0 ? null : views;
         }
 
@@ -113,10 +113,17 @@ namespace Vrflow.Core
 
         internal override void Bind(Scene scene)
         {
-            foreach (SliceView view in Views) view.Bind(scene, Plane);
+            Bind(scene, Views);
             if (Panel == null && Views[0].Stream.HasVelocity) Wind = new Wind(scene, Views[0].Stream, Plane);
-            if (Array.Find(Views, view => view.Stream.IsVolume) is SliceView deep)
-                CutPlane = new CutPlane(Cut, deep.Stream, deep.Box);
+        }
+
+        void Bind(Scene scene, SliceView[] views)
+        {
+            foreach (SliceView view in views)
+            {
+                view.Bind(scene, Plane);
+                if (view.Stream.IsVolume) CutPlane ??= new CutPlane(Cut, view.Stream, view.Box);
+            }
         }
     }
 

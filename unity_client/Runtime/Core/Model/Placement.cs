@@ -37,7 +37,11 @@ namespace Vrflow.Core
         public static bool Holds(Vector3 uvw) =>
             uvw.X >= 0 && uvw.X <= 1 && uvw.Y >= 0 && uvw.Y <= 1 && uvw.Z >= 0 && uvw.Z <= 1;
 
-        public Vector3 Place(Vector3 uvw) => Corner + uvw.X * Across + uvw.Y * Up + uvw.Z * Deep;
+        public Vector3 Turn(Vector3 uvw) => uvw.X * Across + uvw.Y * Up + uvw.Z * Deep;
+
+        public Vector3 Place(Vector3 uvw) => Corner + Turn(uvw);
+
+        public Sheet Place(in Sheet sheet) => new Sheet(Place(sheet.Corner), Turn(sheet.Across), Turn(sheet.Up));
 
         /// <summary>The texture coordinates of a point of the scene.</summary>
         public Vector3 Project(Vector3 point) => new Vector3(

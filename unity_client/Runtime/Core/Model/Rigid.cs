@@ -3,6 +3,13 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
+    static class Vectors
+    {
+        /// <summary>Of unit length. A direction of 0, which a scene may send, becomes up.</summary>
+        public static Vector3 Unit(Vector3 direction) =>
+            direction.LengthSquared() > 0 ? Vector3.Normalize(direction) : Vector3.UnitY;
+    }
+
     /// <summary>A position and a rotation. In the scene's axes, forward is -z.</summary>
     public readonly struct Rigid
     {

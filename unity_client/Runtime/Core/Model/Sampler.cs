@@ -9,7 +9,7 @@ namespace Vrflow.Core
         readonly FlowStream stream;
         Basis basis;
         float[] weights;
-        (int Version, double Time)[] weighed;
+        int[] weighed;
 
         public Sampler(FlowStream stream) => this.stream = stream;
 
@@ -48,13 +48,13 @@ namespace Vrflow.Core
             if (basis != stream.Basis)
             {
                 basis = stream.Basis;
-                (weights, weighed) = (new float[basis.Rows], new (int, double)[basis.Tiling.Bricks.Count]);
+                (weights, weighed) = (new float[basis.Rows], new int[basis.Tiling.Bricks.Count]);
             }
             int brick = basis.Tiling.Locate(x, y, z, out int within);
             int first = 4 * basis.FirstGroups[brick], end = 4 * basis.FirstGroups[brick + 1];
             Instant now = stream.Now;
-            if (weighed[brick] != (now.Version, now.Time)) Weigh(first, end, now.Coefficients);
-            weighed[brick] = (now.Version, now.Time);
+            if (weighed[brick] != now.Version) Weigh(first, end, now.Coefficients);
+            weighed[brick] = now.Version;
 
             int place = 4 * (field * (int)basis.Tiling.Sides.Count + within);
             float sum = 0;

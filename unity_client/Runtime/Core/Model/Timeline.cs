@@ -2,44 +2,21 @@ using System;
 
 namespace Vrflow.Core
 {
-    /// <summary>A stream at one scene time: up to four knots, and their weights.</summary>
+    /// <summary>A stream at one scene time.</summary>
     public sealed class Instant
     {
-        internal readonly long[] Serials = new long[4];
-        readonly float[] blended;
-        bool isBlended;
+        /// <summary>Of the knots that it was last interpolated from.</summary>
+        internal (long First, long Last) Serials;
 
-        public Instant(int modes) => (Knots, blended) = (new float[4 * (modes + 1)], new float[modes + 1]);
-
-        /// <summary>Four values, one a knot, for each mode and then for the error estimate.</summary>
-        public float[] Knots { get; }
-
-        public float[] Weights { get; } = new float[4];
-
-        /// <summary>Each knot's time from `Time`. The first `Count` are in use.</summary>
-        public float[] Times { get; } = new float[4];
-
-        public int Count { get; internal set; }
-
-        /// <summary>Rises whenever `Knots` changes. It is 0 until there are any.</summary>
-        public int Version { get; internal set; }
-
-        public double Time { get; private set; }
+        public Instant(int modes) => Coefficients = new float[modes + 1];
 
         /// <summary>The coefficient of each mode, and then the error estimate or NaN.</summary>
-        public float[] Coefficients
-        {
-            get
-            {
-                for (int m = 0; m < blended.Length && !isBlended; m++)
-                    blended[m] = Knots[4 * m] * Weights[0] + Knots[4 * m + 1] * Weights[1]
-                        + Knots[4 * m + 2] * Weights[2] + Knots[4 * m + 3] * Weights[3];
-                isBlended = true;
-                return blended;
-            }
-        }
+        public float[] Coefficients { get; }
 
-        internal void MoveTo(double time) => (Time, isBlended) = (time, false);
+        /// <summary>Rises whenever they change. It is 0 until there are any.</summary>
+        public int Version { get; internal set; }
+
+        public double Time { get; internal set; }
     }
 
     /// <summary>A stream's knots through time (docs/protocol.md, "Time"). Any thread may call it.</summary>
@@ -115,7 +92,7 @@ namespace Vrflow.Core
                 while (last < Math.Min(count - 1, after + 3) && !this[last + 1].StartsRun) last++;
                 t = Math.Clamp(t, this[first].Time, this[last].Time);
                 first = Math.Max(first, Math.Min(after - 2, last - 3));
-                Weigh(t, first, Math.Min(4, last - first + 1), target);
+                Interpolate(t, first, Math.Min(4, last - first + 1), target);
                 return true;
             }
         }
@@ -139,22 +116,21 @@ namespace Vrflow.Core
             }
         }
 
-        void Weigh(double t, int first, int used, Instant target)
+        /// <summary>Lagrange's polynomial through `used` knots.</summary>
+        void Interpolate(double t, int first, int used, Instant target)
         {
-            target.MoveTo(t);
-            target.Count = used;
-            for (int i = 0; i < 4; i++)
+            (long, long) serials = (this[first].Serial, this[first + used - 1].Serial);
+            if (target.Time == t && target.Serials == serials) return;
+            (target.Time, target.Serials, target.Version) = (t, serials, target.Version + 1);
+            float[] sums = target.Coefficients;
+            Array.Clear(sums, 0, sums.Length);
+            for (int i = first; i < first + used; i++)
             {
-                Knot knot = this[first + Math.Min(i, used - 1)];
-                double weight = i < used ? 1 : 0;
-                for (int j = first; j < first + used && i < used; j++)
-                    if (j != first + i) weight *= (t - this[j].Time) / (knot.Time - this[j].Time);
-                (target.Weights[i], target.Times[i]) = ((float)weight, (float)(knot.Time - t));
-                if (target.Serials[i] == knot.Serial) continue;
-                target.Serials[i] = knot.Serial;
-                target.Version++;
-                float[] values = knot.Values, knots = target.Knots;
-                for (int m = 0; m < values.Length; m++) knots[4 * m + i] = values[m];
+                double weight = 1;
+                for (int j = first; j < first + used; j++)
+                    if (j != i) weight *= (t - this[j].Time) / (this[i].Time - this[j].Time);
+                (float share, float[] values) = ((float)weight, this[i].Values);
+                for (int m = 0; m < sums.Length; m++) sums[m] += share * values[m];
             }
         }
     }

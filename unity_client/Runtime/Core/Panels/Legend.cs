@@ -56,9 +56,15 @@ namespace Vrflow.Core
 
         Scale ScaleOf(Layer layer)
         {
-            Scale scale = layer is SliceLayer slice && slice.Panel == null
-                ? slice.Shown.Scale
-                : (layer as MeshLayer)?.ShownScale ?? (layer as ParticlesLayer)?.Scale;
+            Scale scale = layer switch
+            {
+                SliceLayer slice when slice.Panel == null => slice.Shown.Scale,
+                MeshLayer mesh => mesh.ShownScale,
+                ParticlesLayer particles => particles.Scale,
+                TracersLayer tracers => tracers.Scale,
+                VorticesLayer vortices => vortices.Scale,
+                _ => null,
+            };
             return !stage.Presenter.Shows(layer) || scale?.Label == "" ? null : scale;
         }
     }

@@ -1,112 +1,114 @@
+using System;
 using System.Collections.Generic;
 using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>
-    /// Two of a stream's fields at one time, in half floats: (a, b, 0, 1) in the fluid and 0 elsewhere.
-    /// </summary>
-    sealed class Pair
-    {
-        public ITexture Texture;
-        public int Picture;
-
-        /// <summary>(offset a, offset b, scale a, scale b), which lead to SI values.</summary>
-        public Vector4 Units;
-
-        /// <summary>The grid's width and height.</summary>
-        public Vector3 Metres;
-
-        public Vector4 Cells => new Vector4(Texture.Width, Texture.Height, 0, 0);
-
-        public void Bind(IMaterial material)
-        {
-            material.Set("u_pair", Texture);
-            material.Set("u_units", Units);
-            material.Set("u_metres", new Vector4(Metres, 0));
-        }
-    }
-
-    /// <summary>Every stream's fields on the GPU. A pass runs only once something asks for its result.</summary>
+    /// <summary>Every stream's fields on the GPU. A pass runs only when its result is asked for and is out of date.</summary>
     sealed class FieldTextures
     {
+        const double HeadsetBytesPerSecond = 1.2e9;
+
+        /// <summary>What the fields of one instant share.</summary>
         sealed class Expansion
         {
-            public ITexture Sums, Spare, Planes, PlanesMask, BasisMask;
-            public int KnotsVersion, PlanesVersion;
-            public readonly Dictionary<long, Pair> Pairs = new Dictionary<long, Pair>();
+            public readonly BasisTables.Weights Weights = new BasisTables.Weights();
+            public readonly Dictionary<long, FieldTexture> Fields = new Dictionary<long, FieldTexture>();
+            public ITexture Sums;
+            public TexelTable Planes, Mask;
+            public int UpdateVersion, UpdateCells;
         }
 
         readonly Kit kit;
-        readonly IMaterial compose;
-        readonly Dictionary<Basis, Atlases> bases = new Dictionary<Basis, Atlases>();
+        readonly IMaterial residual;
+        readonly Dictionary<Basis, BasisTables> bases = new Dictionary<Basis, BasisTables>();
         readonly Dictionary<Instant, Expansion> expansions = new Dictionary<Instant, Expansion>();
-        int picture;
+        bool paced;
+        double now;
 
-        public FieldTextures(Kit kit) => (this.kit, compose) = (kit, kit.Material("Compose"));
+        public FieldTextures(Kit kit) => (this.kit, residual) = (kit, kit.Material("Residual"));
 
-        public void BeginPicture(Scene scene)
+        /// <summary>If `paced`, as for a headset, a large basis is not expanded for every picture.</summary>
+        public void BeginPicture(Scene scene, bool paced)
         {
-            picture++;
+            (this.paced, now) = (paced, ServerClock.Local);
             foreach (FlowStream stream in scene.Streams)
-                if (!stream.IsVolume && stream.Basis != null && !bases.ContainsKey(stream.Basis))
-                    bases[stream.Basis] = new Atlases(kit, stream.Basis);
-            foreach (Atlases atlases in bases.Values) atlases.Upload();
+                if (stream.Basis is Basis basis && !bases.ContainsKey(basis)) bases[basis] = Hold(stream, basis);
+            foreach (BasisTables tables in bases.Values) tables.UploadMore();
         }
 
-        public Pair Velocity(FlowStream stream, bool inSi = false) => Get(stream, stream.Now, stream.U, stream.V, inSi);
+        public FieldTexture Velocity(FlowStream stream) => Velocity(stream, stream.Now);
 
-        /// <summary>The fields `a` and `b` at an instant of the stream, or null while there is no picture.</summary>
-        public Pair Get(FlowStream stream, Instant instant, int a, int b, bool inSi = false)
+        public FieldTexture Velocity(FlowStream stream, Instant instant) => Get(stream, instant, stream.U, stream.V, stream.W);
+
+        /// <summary>Some fields at an instant of the stream, or null while there is no picture.</summary>
+        public FieldTexture Get(FlowStream stream, Instant instant, int a, int b = -1, int c = -1)
         {
             stream.Use();
-            Atlases atlases = null;
-            if (!stream.Ready || stream.IsVolume) return null;
-            if (stream.Modes > 0
-                && !(instant.Version > 0 && bases.TryGetValue(stream.Basis, out atlases) && atlases.Ready))
+            BasisTables tables = null;
+            if (!stream.Ready) return null;
+            if (stream.Modes > 0 && !(instant.Version > 0 && bases.TryGetValue(stream.Basis, out tables) && tables.Ready))
                 return null;
-            if (!expansions.TryGetValue(instant, out Expansion expansion))
-                expansions[instant] = expansion = new Expansion();
-            long key = (long)a << 32 | (long)b << 1 | (inSi ? 1L : 0);
-            if (!expansion.Pairs.TryGetValue(key, out Pair pair)) expansion.Pairs[key] = pair = new Pair();
-            if (pair.Picture == picture) return pair;
+            if (!expansions.TryGetValue(instant, out Expansion expansion)) expansions[instant] = expansion = new Expansion();
+            long key = (a + 1L) << 40 | (b + 1L) << 20 | c + 1L;
+            if (!expansion.Fields.TryGetValue(key, out FieldTexture field))
+                expansion.Fields[key] = field = new FieldTexture(stream, a, b, c);
+            (int, int) sources = (instant.Version, stream.Texture.Version);
+            bool resting = paced && tables != null && now - field.FilledAt < tables.Bytes / HeadsetBytesPerSecond;
+            if (field.Sources == sources || resting) return field;
 
-            Refresh(expansion, stream, instant, atlases);
-            DecodedTexture planes = stream.Texture.Current;
-            int nx = planes?.Cells.X ?? stream.Nx, ny = planes?.Cells.Y ?? stream.Ny, fields = stream.Fields.Length;
-            Field first = stream.Fields[a], second = stream.Fields[b];
-            Vector4 units = new Vector4(first.Offset, second.Offset, first.Scale, second.Scale),
-                none = new Vector4(0, 0, 1, 1);
-            (pair.Picture, pair.Units, pair.Metres) = (picture, inSi ? none : units, stream.Size);
-            float[] times = instant.Times;
-            compose.Set("u_knots", expansion.Sums ?? kit.Blank);
-            compose.Set("u_knots_shape", new Vector4(stream.Nx, stream.Ny, fields, 0));
-            compose.Set("u_times", new Vector4(times[0], times[1], times[2], times[3]));
-            compose.Set("u_count", instant.Count);
-            compose.Set("u_planes", planes == null ? kit.Blank : expansion.Planes);
-            compose.Set("u_planes_shape", new Vector4(nx, ny, fields, 0));
-            compose.Set("u_mask", planes == null ? expansion.BasisMask : expansion.PlanesMask);
-            compose.Set("u_fields", new Vector4(a, b, 0, 0));
-            compose.Set("u_units", inSi ? units : none);
-            kit.Graphics.Fill(kit.Fit(ref pair.Texture, nx, ny, Texels.Half4, smooth: true, target: true), compose);
-            return pair;
+            (field.Sources, field.FilledAt, field.Version) = (sources, now, field.Version + 1);
+            Fill(field, new Vector3(a, b, c), stream, instant, expansion, tables);
+            return field;
         }
 
-        void Refresh(Expansion expansion, FlowStream stream, Instant instant, Atlases atlases)
+        BasisTables Hold(FlowStream stream, Basis basis)
         {
-            if (atlases != null && expansion.KnotsVersion != instant.Version)
+            try { return new BasisTables(kit, basis); }
+            catch (NotSupportedException error)
             {
-                if (expansion.BasisMask == null)
-                    kit.Fit(ref expansion.BasisMask, stream.Nx, stream.Ny, Texels.Byte).Write(stream.Basis.Mask);
-                atlases.Expand(instant.Knots, ref expansion.Sums, ref expansion.Spare);
-                expansion.KnotsVersion = instant.Version;
+                throw new NotSupportedException($"The grid of {stream.Cells} cells is too large. {error.Message}");
             }
-            DecodedTexture planes = stream.Texture.Current;
-            if (planes == null || expansion.PlanesVersion == stream.Texture.Version) return;
-            int stacked = planes.Cells.Y * stream.Fields.Length;
-            kit.Fit(ref expansion.Planes, planes.Cells.X, stacked, Texels.Half).Write(planes.Values);
-            kit.Fit(ref expansion.PlanesMask, planes.Cells.X, planes.Cells.Y, Texels.Byte).Write(planes.Mask);
-            expansion.PlanesVersion = stream.Texture.Version;
+        }
+
+        void Fill(
+            FieldTexture field, Vector3 fields, FlowStream stream, Instant instant, Expansion expansion, BasisTables tables)
+        {
+            DecodedTexture update = stream.Texture.Current;
+            Mosaic modal = new Mosaic(stream.Cells), mosaic = field.Mosaic = update == null ? modal : new Mosaic(update.Cells);
+            kit.Fit(ref field.Texture, mosaic.Width, mosaic.Height, Texels.Half4, smooth: true, target: true);
+            if (update == null)
+            {
+                tables.Expand(instant, expansion.Weights, fields, modal, field.Texture, last: true);
+                return;
+            }
+            tables?.Expand(
+                instant, expansion.Weights, fields, modal,
+                kit.Fit(ref expansion.Sums, modal.Width, modal.Height, Texels.Float4, target: true), last: false);
+            if (expansion.UpdateVersion != stream.Texture.Version) Upload(update, expansion);
+            expansion.UpdateVersion = stream.Texture.Version;
+            mosaic.Bind(residual);
+            residual.Set("u_sums", expansion.Sums ?? kit.Blank);
+            residual.Set("u_sums_shape", new Vector4(modal.Cells.Vector, 0));
+            expansion.Planes.Bind(residual, "u_planes", "u_planes_rows");
+            expansion.Mask.Bind(residual, "u_mask", "u_mask_rows");
+            residual.Set("u_fields", new Vector4(fields, 0));
+            residual.Set("u_plus", Vector4.Zero);
+            residual.Set("u_times", Vector4.One);
+            kit.Graphics.Fill(field.Texture, residual);
+        }
+
+        void Upload(DecodedTexture update, Expansion expansion)
+        {
+            if (expansion.UpdateCells != update.Mask.Length)
+            {
+                expansion.Planes?.Dispose();
+                expansion.Mask?.Dispose();
+                expansion.Planes = new TexelTable(kit, update.Values.Length, Texels.Half);
+                expansion.Mask = new TexelTable(kit, expansion.UpdateCells = update.Mask.Length, Texels.Byte);
+            }
+            expansion.Planes.Write(update.Values, 1);
+            expansion.Mask.Write(update.Mask, 1);
         }
     }
 }

@@ -3,81 +3,72 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
+    /// <summary>A streak for each tracer or, where they have a trail, a ribbon.</summary>
     sealed class TracersRenderer : IRenderer
     {
-        const int RowLength = 256, StepsInALife = 100, MostSteps = 4;
-        const float Trail = 0.035f, SmokeWidth = 1.5f;
+        // Trail.hlsl and Ribbons.hlsl count on the first.
+        const int Points = 16, MostRibbons = 1 << 15;
 
         readonly Stage stage;
         readonly TracersLayer layer;
+        readonly Tracers tracers;
         readonly IMesh mesh;
-        readonly IMaterial trace, material;
-        readonly ITexture seeds;
-        readonly Random random = new Random(0);
-        ITexture states, spare;
-        double last = double.NaN;
+        readonly IMaterial material, trail;
+        readonly TexelTable points;
 
         public TracersRenderer(Stage stage, TracersLayer layer, int order)
         {
             Kit kit = stage.Kit;
+            bool ribbons = layer.Trail > 0;
             (this.stage, this.layer, mesh) = (stage, layer, kit.Mesh());
-            (trace, material) = (kit.Material("Trace"), kit.Material("Tracers", order));
-            kit.WriteSprites(mesh, layer.Count);
-            seeds = kit.Texture(RowLength, (layer.Count + RowLength - 1) / RowLength, Texels.Float4);
-            var first = new float[4 * seeds.Width * seeds.Height];
-            for (int i = 0; i < layer.Count; i++)
+            tracers = new Tracers(kit, layer, ribbons ? Math.Min(layer.Count, MostRibbons) : layer.Count);
+            material = ribbons ? kit.Material("Ribbons", order) : kit.Material("Streaks", order);
+            tracers.Describe(material);
+            layer.Wind.Bind(material);
+            kit.SetScale(material, layer.Scale);
+            material.Set("u_width", layer.Size);
+            material.Set("u_color", layer.Color);
+            if (!ribbons)
             {
-                (first[4 * i], first[4 * i + 1]) = (Next(), Next());
-                (first[4 * i + 2], first[4 * i + 3]) = ((float)i / layer.Count, layer.Tool == "" ? 1 : 0);
+                kit.WriteSprites(mesh, tracers.Count);
+                return;
             }
-            seeds.Write(first);
+            WriteRibbons(mesh, tracers.Count);
+            (trail, points) = (kit.Material("Trail"), new TexelTable(kit, Points * tracers.Count, Texels.Float4, target: true));
+            tracers.Describe(trail);
+            trail.Set("u_rows", points.Rows);
+            points.Bind(material, "u_points", "u_points_rows");
         }
 
         public void Draw()
         {
-            FlowStream stream = layer.Wind.Stream;
-            Pair pair = stage.Fields.Velocity(stream);
-            if (pair == null) return;
-            // After a jump in time they go on from where they are.
-            double elapsed = stream.Time > last ? Math.Min(stream.Time - last, layer.Life / 4) : 0;
-            last = stream.Time;
-            Advance(pair, (float)elapsed);
-
-            bool smoke = layer.Tool != "";
-            pair.Bind(material);
-            Stage.SetSheet(material, layer.Wind.Box.Sheet);
-            material.Set("u_states", states);
-            material.Set("u_table", new Vector4(states.Width, states.Height, 0, 0));
-            material.Set("u_width", layer.Size);
-            material.Set("u_trail", smoke ? 0 : Trail * layer.Life);
-            material.Set("u_smoke", smoke ? 1 : 0);
-            material.Set("u_color", layer.Color);
+            FieldTexture velocity = stage.Fields.Velocity(layer.Wind.Stream);
+            if (velocity == null || !tracers.Advance(velocity, stage.Presenter.Grip)) return;
+            if (trail != null)
+            {
+                velocity.Bind(trail);
+                tracers.Bind(trail);
+                points.Fill(trail);
+            }
+            else velocity.Bind(material);
+            tracers.Bind(material);
             stage.Kit.Draw(mesh, material);
         }
 
-        void Advance(Pair pair, float elapsed)
+        /// <summary>Strips whose quads share their vertices. `Uv` is as for sprites.</summary>
+        static void WriteRibbons(IMesh mesh, int count)
         {
-            Grip grip = stage.Presenter.Grip;
-            Sheet sheet = layer.Wind.Box.Sheet;
-            int source = layer.Tool == "" ? 2 : grip.Tool?.Id == layer.Tool && grip.Trigger > 0.5f ? 1 : 0;
-            int steps = Math.Clamp((int)Math.Ceiling(elapsed * StepsInALife / layer.Life), 1, MostSteps);
-            float width = SmokeWidth * layer.Size;
-            Vector3 tip = layer.Wind.Box.Project(grip.Tip);
-            pair.Bind(trace);
-            trace.Set("u_states", states ?? seeds);
-            trace.Set("u_seeds", seeds);
-            trace.Set("u_shift", new Vector4(Next(), Next(), Next(), 0));
-            trace.Set("u_steps", steps);
-            trace.Set("u_dt", elapsed / steps);
-            trace.Set("u_life", layer.Life);
-            trace.Set("u_source", source);
-            trace.Set("u_tips", new Vector4(tip.X, tip.Y, tip.X, tip.Y));
-            trace.Set("u_spread", new Vector4(width / sheet.Across.Length(), width / sheet.Up.Length(), 0, 0));
-            (states, spare) = (spare, states);
-            Kit kit = stage.Kit;
-            kit.Graphics.Fill(kit.Fit(ref states, seeds.Width, seeds.Height, Texels.Float4, target: true), trace);
+            const int quads = Points - 1;
+            var vertices = new Vertex[2 * Points * count];
+            var triangles = new int[6 * quads * count];
+            for (int i = 0; i < vertices.Length; i++)
+            {
+                int ribbon = i / 2 / Points, point = i / 2 % Points, quad = Math.Min(point, quads - 1);
+                vertices[i].Uv = new Vector4(point - quad, 2 * (i & 1) - 1, quads * ribbon + quad, 0);
+            }
+            for (int quad = 0; quad < quads * count; quad++)
+                Quads.Join(triangles, quad, 2 * (quad + quad / quads));
+            mesh.Write(vertices, vertices.Length, triangles, triangles.Length);
         }
-
-        float Next() => (float)random.NextDouble();
     }
 }

@@ -48,7 +48,7 @@ namespace Vrflow.Core
             foreach (Nozzle nozzle in nozzles) nozzle.Source = null;
             if (client.State == LinkState.Live)
                 foreach (Source source in layer.Sources) Assign(source);
-            Pair pair = layer.Wind == null ? null : stage.Fields.Velocity(layer.Wind.Stream);
+            FieldTexture air = layer.Wind == null ? null : stage.Fields.Velocity(layer.Wind.Stream);
 
             foreach (Nozzle nozzle in nozzles)
             {
@@ -58,7 +58,7 @@ namespace Vrflow.Core
                     if (layer.Tool != "" && source.Client != client.Welcome.Client) DrawTool(nozzle, source);
                 }
                 else nozzle.Jet.Shut(wall);
-                if (drops > 0 && nozzle.Jet.HasDrops(wall)) DrawDrops(nozzle, pair, wall);
+                if (drops > 0 && nozzle.Jet.HasDrops(wall)) DrawDrops(nozzle, air, wall);
             }
         }
 
@@ -84,7 +84,7 @@ namespace Vrflow.Core
             material.Set("u_width", layer.Size);
             material.Set("u_growth", layer.Growth);
             material.Set("u_life", layer.Life);
-            Stage.SetSheet(material, layer.Wind?.Box.Sheet ?? StillAir);
+            (layer.Wind?.Box.Sheet ?? StillAir).Bind(material);
             return new Nozzle
             {
                 Jet = new Jet(layer), Material = material, Texture = texture,
@@ -99,13 +99,13 @@ namespace Vrflow.Core
             nozzle.Tag.Draw(Matrix4x4.CreateTranslation(source.Position));
         }
 
-        void DrawDrops(Nozzle nozzle, Pair pair, double wall)
+        void DrawDrops(Nozzle nozzle, FieldTexture air, double wall)
         {
             IMaterial material = nozzle.Material;
             nozzle.Texture.Write(nozzle.Jet.History);
-            material.Set("u_pair", pair?.Texture ?? stage.Kit.Blank);
-            material.Set("u_units", pair?.Units ?? default);
-            material.Set("u_metres", new Vector4(pair?.Metres ?? Vector3.One, 0));
+            material.Set("u_pair", air?.Texture ?? stage.Kit.Blank);
+            material.Set("u_units", air == null ? default : new Vector4(air.Offset.X, air.Offset.Y, air.Scale.X, air.Scale.Y));
+            material.Set("u_metres", new Vector4(air?.Size ?? Vector3.One, 0));
             float lives = (float)Wrap(wall / layer.Life, Generations), head = (float)Wrap(nozzle.Jet.Head, Jet.Slots);
             material.Set("_Cycle", new Vector4(lives, drops, head, 0));
             stage.Lighting.Bind(material, ref nozzle.Light);

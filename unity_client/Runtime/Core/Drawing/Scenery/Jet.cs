@@ -26,7 +26,7 @@ namespace Vrflow.Core
         public void Record(double wall, Source source, in Outlet outlet)
         {
             new Vector4(outlet.Position, outlet.Trigger).CopyTo(now, 0);
-            new Vector4(Vector3.Normalize(outlet.Direction), source.Angle).CopyTo(now, 4);
+            new Vector4(Vectors.Unit(outlet.Direction), source.Angle).CopyTo(now, 4);
             (now[8], now[9]) = (source.Speed, source.Reach);
             new Vector4(layer.UniformWind + source.Wind, source.Drag ?? layer.Drag).CopyTo(now, 12);
             (source.Color ?? layer.Color).CopyTo(now, 16);

@@ -19,7 +19,7 @@ namespace Vrflow.Core
             {
                 Rigid pose = mount.Pose;
                 place = new Vector4(pose.Place(spot.Position), (float)spot.Reach);
-                axis = new Vector4(Unit(pose.Turn(spot.Direction)), (float)Math.Cos(spot.Angle));
+                axis = new Vector4(Vectors.Unit(pose.Turn(spot.Direction)), (float)Math.Cos(spot.Angle));
                 color = spot.Color;
             }
             if (now == outdoors && place == lamp && axis == lampAxis && color == lampColor) return;
@@ -34,7 +34,7 @@ namespace Vrflow.Core
             bound = version;
             material.Set("u_zenith", With(outdoors.Zenith, outdoors.Clouds));
             material.Set("u_horizon", With(outdoors.Horizon, outdoors.Visibility));
-            material.Set("u_sun", new Vector4(Unit(outdoors.Sun), 0));
+            material.Set("u_sun", new Vector4(Vectors.Unit(outdoors.Sun), 0));
             material.Set("u_sunlight", outdoors.Sunlight);
             material.Set("u_lamp", lamp);
             material.Set("u_lamp_axis", lampAxis);
@@ -42,8 +42,5 @@ namespace Vrflow.Core
         }
 
         static Vector4 With(Vector4 color, double last) => new Vector4(color.X, color.Y, color.Z, (float)last);
-
-        static Vector3 Unit(Vector3 direction) =>
-            direction.LengthSquared() > 0 ? Vector3.Normalize(direction) : Vector3.UnitY;
     }
 }

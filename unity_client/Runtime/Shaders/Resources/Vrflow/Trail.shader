@@ -1,4 +1,4 @@
-Shader "Hidden/vrflow/Trace"
+Shader "Hidden/vrflow/Trail"
 {
     SubShader
     {
@@ -13,7 +13,7 @@ Shader "Hidden/vrflow/Trace"
             #pragma vertex vert
             #pragma fragment frag
             #include "../../Common.cginc"
-            #include "../../Passes/Trace.hlsl"
+            #include "../../Passes/Trail.hlsl"
             #include "../../Pass.cginc"
             ENDCG
         }

@@ -1,4 +1,4 @@
-Shader "Hidden/vrflow/Expand"
+Shader "Hidden/vrflow/Sum"
 {
     SubShader
     {
@@ -13,7 +13,7 @@ Shader "Hidden/vrflow/Expand"
             #pragma vertex vert
             #pragma fragment frag
             #include "../../Common.cginc"
-            #include "../../Passes/Expand.hlsl"
+            #include "../../Passes/Sum.hlsl"
             #include "../../Pass.cginc"
             ENDCG
         }

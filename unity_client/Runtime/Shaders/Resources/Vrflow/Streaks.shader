@@ -1,4 +1,4 @@
-Shader "Hidden/vrflow/Tracers"
+Shader "Hidden/vrflow/Streaks"
 {
     Properties { _Pull ("Pull", Vector) = (0, 0, 0, 0) }
     SubShader
@@ -15,7 +15,7 @@ Shader "Hidden/vrflow/Tracers"
             #pragma vertex vert
             #pragma fragment frag
             #include "../../Layer.cginc"
-            #include "../../Passes/Tracers.hlsl"
+            #include "../../Passes/Streaks.hlsl"
 
             Varyings Place(Attributes v) { return place(v.uv.z, v.uv.xy); }
             float4 Shade(Varyings i) { return shade(i); }

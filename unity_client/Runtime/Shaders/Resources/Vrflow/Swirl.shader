@@ -1,4 +1,4 @@
-Shader "Hidden/vrflow/Compose"
+Shader "Hidden/vrflow/Swirl"
 {
     SubShader
     {
@@ -13,7 +13,7 @@ Shader "Hidden/vrflow/Compose"
             #pragma vertex vert
             #pragma fragment frag
             #include "../../Common.cginc"
-            #include "../../Passes/Compose.hlsl"
+            #include "../../Passes/Swirl.hlsl"
             #include "../../Pass.cginc"
             ENDCG
         }

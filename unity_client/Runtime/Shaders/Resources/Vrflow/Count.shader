@@ -1,0 +1,21 @@
+Shader "Hidden/vrflow/Count"
+{
+    SubShader
+    {
+        Pass
+        {
+            Cull Off
+            ZWrite Off
+            ZTest Always
+
+            CGPROGRAM
+            #pragma target 3.5
+            #pragma vertex vert
+            #pragma fragment frag
+            #include "../../Common.cginc"
+            #include "../../Passes/Count.hlsl"
+            #include "../../Pass.cginc"
+            ENDCG
+        }
+    }
+}

@@ -1,0 +1,27 @@
+Shader "Hidden/vrflow/Vortices"
+{
+    Properties { _Pull ("Pull", Vector) = (0, 0, 0, 0) _ZWrite ("ZWrite", Float) = 1 }
+    SubShader
+    {
+        Tags { "Queue" = "Transparent" "IgnoreProjector" = "True" "DisableBatching" = "True" }
+        Pass
+        {
+            Cull Off
+            ZWrite [_ZWrite]
+            Blend SrcAlpha OneMinusSrcAlpha, One OneMinusSrcAlpha
+
+            CGPROGRAM
+            #pragma target 3.5
+            #pragma vertex vert
+            #pragma fragment frag
+            #include "../../Layer.cginc"
+            #include "../../Passes/Vortices.hlsl"
+
+            Varyings Place(Attributes v) { return place(v.uv.z, v.uv.xy); }
+            float4 Shade(Varyings i) { return shade(i); }
+
+            #include "../../Draw.cginc"
+            ENDCG
+        }
+    }
+}
