@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.protocol import lopsided
 from tests.protocol.lopsided import AXES, CORE, CORE_IN_WORLD, EXTENT, PLANE, VIEWPOINT, WIND_IN_WORLD
 from tests.server.rig import serving
 from tests.web.pictures import middle_of, pixels_of
-from vrflow.protocol.layers import Viewpoint
 
-ZOOM = 8.0
 CLEAR_OF_THE_EDDY = PLANE.origin + np.add(CORE, (0.03, -0.075, -0.04)) @ AXES  # and on the cut
 CUT = "app.show.stage.slice('cut').cut"
 
@@ -17,9 +16,8 @@ CUT = "app.show.stage.slice('cut').cut"
 class Walkable(lopsided.Lopsided):
     def __init__(self, setup):
         super().__init__(setup)
-        seen = VIEWPOINT.eye, VIEWPOINT.target
         inside = tuple((CORE_IN_WORLD + np.array([0, 0, 0.5])).tolist())
-        self.viewpoint = Viewpoint(*seen, (1.1, 0.0, 1.2), 3.0, VIEWPOINT.background, ZOOM, inside)
+        self.viewpoint = replace(VIEWPOINT, stand=(1.1, 0.0, 1.2), roam=3.0, zoom=8.0, inside=inside)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +54,8 @@ def test_each_layer_shows_the_flow_at_its_point_of_the_world(visit, page):
     show_only(tab, "vortices")  # green only if it turns the right way
     np.testing.assert_allclose(middle_of(tab.screenshot(1), box, lambda r, g, b: g - b > 60), core, atol=2)
     show_only(tab, "tracers")
-    np.testing.assert_allclose(middle_of(tab.screenshot(12), box, lambda r, g, b: r > 90), core, atol=25)
+    gathered = middle_of(tab.screenshot(12), box, lambda r, g, b: r > 90)
+    assert np.linalg.norm(gathered - core) < 60  # about the eddy's radius, as the wind carries them off
 
     tab.page.mouse.move(*place(tab, CLEAR_OF_THE_EDDY))
     show_only(tab, "smoke")

@@ -36,8 +36,16 @@ async function onRig(position) {
 
 const right = () => (device.primaryInputMode === "hand" ? device.hands : device.controllers).right;
 
+// The strength of each controller's last vibration.
+const pulses = {};
+for (const [side, { inputSource }] of Object.entries(device.controllers)) {
+  inputSource.gamepad.hapticActuators[0].pulse = async (strength) =>
+    Object.assign(pulses, { [side]: strength });
+}
+
 globalThis.wearer = {
   device,
+  pulses,
 
   async look(target) {
     const eyes = [0, 1.6, 0];

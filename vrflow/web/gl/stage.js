@@ -109,8 +109,13 @@ export class Stage {
   }
 
   /** @param {string} id */
+  drawing(id) {
+    return this.#drawings.get(id);
+  }
+
+  /** @param {string} id */
   slice(id) {
-    const drawing = this.#drawings.get(id);
+    const drawing = this.drawing(id);
     return drawing instanceof Slice ? drawing : null;
   }
 

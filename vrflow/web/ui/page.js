@@ -15,6 +15,7 @@ const HELP = [
   ["Orbit", "Drag beside it, right-drag, or W A S D"],
   ["Pan", "Shift with those, or two fingers"],
   ["Zoom", "Wheel, pinch, or + and −"],
+  ["Move a cut", "Drag with its tool; a click turns it"],
   ["A nozzle's distance", "Wheel, or Page Up and Down; Ctrl and wheel then zooms"],
   ["Drive a basket", "W A S D, Q and E; V shows it from outside"],
   ["Next tool", "T"],

@@ -7,6 +7,7 @@ import { VrScene } from "./vr_scene.js";
 const GUIDE =
   "The menu is at your left; B, Y or the Menu key brings it to you. The trigger or a pinch uses the tool, " +
   "and the sticks move you.";
+const GRASP = " Hold both grips and part your hands to enlarge the scene.";
 const LONGEST_LEAD = 0.1; // seconds from drawing a picture to seeing it
 const LONGEST_STEP = 0.25; // seconds of travel in one picture
 
@@ -44,7 +45,8 @@ export class Headset {
       this.scene?.close(),
     );
     session.requestAnimationFrame(this.#frame);
-    app.notices.add({ level: "info", text: GUIDE });
+    const enlarges = Number(app.show?.mirror.scene.viewpoint.zoom) > 1;
+    app.notices.add({ level: "info", text: GUIDE + (enlarges ? GRASP : "") });
   }
 
   leave() {

@@ -19,6 +19,8 @@ const NEAR_EDGE = 0.88; // radians to the left, where it starts when it is put a
 const MAGNIFIED = 1.2; // for a hand that shakes
 const SHORTEST_REPAINT = 1 / 30; // seconds
 
+/** @typedef {Record<string, () => void>} Keys What each does, by its text. */
+
 /** The controls in a headset: beside the user's left hand, or brought in front of them. */
 export class Menu extends Board {
   /** @type {Widget[]} */
@@ -37,14 +39,17 @@ export class Menu extends Board {
   #condition = { level: "info", word: "", detail: "", others: [] };
   #show;
   #moves;
+  #shortcuts;
 
   /**
-   * @param {Gpu} gpu @param {Show} show @param {Record<string, () => void>} moves by the text of their keys
+   * @param {Gpu} gpu @param {Show} show @param {Keys} moves for the last page
+   * @param {() => Keys} shortcuts for every page
    */
-  constructor(gpu, show, moves) {
+  constructor(gpu, show, moves, shortcuts) {
     super(gpu);
     this.#show = show;
     this.#moves = moves;
+    this.#shortcuts = shortcuts;
   }
 
   /** @param {Vector} head @param {Vector} gaze both on the rig */
@@ -65,6 +70,7 @@ export class Menu extends Board {
         this.#hovered,
         this.#keypad?.typed,
         ...states,
+        ...Object.keys(this.#shortcuts()),
         ...this.#show.legend(),
       );
     }
@@ -152,6 +158,7 @@ export class Menu extends Board {
     const status = { aside: `● ${this.#condition.word}`, asideColor: LEVELS[this.#condition.level] };
     layout.add({ look: "heading", text: mirror.scene.title, ...status }, COLUMN, LINE);
     layout.add({ look: "custom", text: "", paint: (box) => this.#paintConditions(box) }, COLUMN, 1.7 * EM);
+    for (const [text, use] of Object.entries(this.#shortcuts())) layout.key(text, { use }, 1);
     for (const [heading, items] of choices.groups) {
       layout.block(heading);
       for (const item of items) layout.item(item, (number) => this.#type(number, ""));

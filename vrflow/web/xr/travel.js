@@ -1,4 +1,5 @@
 /** @import { Show } from "../show.js" */
+/** @import { Keys } from "./menu.js" */
 /** @import { Rig } from "./rig.js" */
 import { driveOf } from "../motion.js";
 import { add, length, ORIGIN, scaled, transformDirection } from "../space.js";
@@ -22,7 +23,7 @@ export class Travel {
 
   /**
    * By their text, for tracked hands, which have no sticks.
-   * @returns {Record<string, () => void>}
+   * @returns {Keys}
    */
   keys() {
     const { viewpoint, layers } = this.#show.mirror.scene;

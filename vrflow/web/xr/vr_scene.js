@@ -3,6 +3,7 @@
 /** @import { Stage } from "../gl/stage.js" */
 /** @import { Show } from "../show.js" */
 /** @import { Matrix } from "../space.js" */
+/** @import { Keys } from "./menu.js" */
 import { rod, turned } from "../gl/geometry.js";
 import { Solid } from "../gl/solid.js";
 import {
@@ -79,13 +80,13 @@ export class VrScene {
       this.rig.goHome();
       this.#eyes = undefined;
     };
-    /** @type {Record<string, () => void>} */
-    const places =
-      viewpoint.zoom > 1
-        ? { "Step inside": () => this.rig.stepInside(this.#head), "Back to the table": home }
-        : { Home: home };
-    const moves = { ...places, ...this.#travel.keys(), "Leave VR": leave };
-    this.menu = new Menu(gpu, show, moves);
+    const moves = { Home: home, ...this.#travel.keys(), "Leave VR": leave };
+    /** @returns {Keys} */
+    const shortcuts = () => {
+      if (this.rig.size < 1) return { "Back to the table": home };
+      return viewpoint.zoom > 1 ? { "Step inside": () => this.rig.stepInside(this.#head) } : {};
+    };
+    this.menu = new Menu(gpu, show, moves, shortcuts);
     const upwards = [...show.panels].sort((a, b) => a.panel.position[1] - b.panel.position[1]);
     this.panels = upwards.map((part) => new ScenePanel(gpu, show, part));
     this.notices = new NoticePanel(gpu);
