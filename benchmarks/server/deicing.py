@@ -19,13 +19,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from vrflow.scenes.deicing.surface import SLICES
 
 import vrflow
 from benchmarks.server.harness import cpu_seconds, peak_memory
 from tests.server.rig import metrics, wait_for
 from vrflow.data.scene_file import load_scene, save_scene
 from vrflow.scenes.deicing import film
-from vrflow.scenes.deicing.surface import SLICES
 from vrflow.scenes.deicing.wing import ROOT_Z, SPAN, station
 from vrflow.server.launch import serve_in_subprocess
 from vrflow.solvers.droplet import cells as droplet_cells

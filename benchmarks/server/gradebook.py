@@ -8,10 +8,11 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from vrflow.scenes.attempts import Attempts
-from vrflow.scenes.deicing import debrief
+from vrflow.scenes.deicing.debrief.page import render
+from vrflow.scenes.deicing.marking.marks import Job, card
+from vrflow.scenes.deicing.marking.results import Findings, Result, Tally
 from vrflow.scenes.deicing.records import Record
 from vrflow.scenes.deicing.scenario import Scenario
-from vrflow.scenes.deicing.scoring import Result, Tally, mark
 from vrflow.server.http.class_pages import ClassPages
 from vrflow.server.stored_archive import StoredArchive
 
@@ -20,17 +21,18 @@ TRAINEES, REPEATS = 30, 9
 
 def attempt(number: int) -> Record:
     scenario = Scenario(title="Calm frost")
-    card = mark(Tally(f"Trainee {number % TRAINEES}", 120, 100, 90, 120), 120, 150, 1, True, scenario.marking)
+    tally = Tally(f"Trainee {number % TRAINEES}", 120, 100, 90, 120)
+    marked = card(tally, Job(scenario, tally, 150, 0.0, 1.0, Findings()))
     timeline = [(1 - second / 150, 0.8 * second) for second in range(150)]
     result = Result(
-        scenario, "finished", True, 150, {"upper surface": 0.0}, 1, 30, 3, card, [card], [], timeline
+        scenario, "finished", True, 150, {"upper surface": 0.0}, 1, 30, 3, marked, [marked], [], timeline
     )
     return Record(datetime.fromtimestamp(1.8e9 + 600 * number, UTC), result)
 
 
 def keep(attempts: Attempts, number: int) -> None:
     record = attempt(number)
-    attempts.keep(record, debrief.render(record, None), [str(number % TRAINEES)])
+    attempts.keep(record, render(record), [str(number % TRAINEES)])
 
 
 def one_run(count: int) -> dict[str, float]:

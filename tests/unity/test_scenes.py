@@ -78,12 +78,14 @@ def test_a_user_joins_from_inside_the_headset_and_sprays_ice_away(runners, start
             assert app.reach("NeedsTrust").check == lan.check
             app.click(lan.check, "Yes, it matches")
             assert app.ready().role == "trainee"
-            app.until(lambda _, app=app: app.columns("ice"))
+            app.until(lambda _, app=app: app.columns("left-wing"))
             app.aim(spot * MIRROR, start=(spot + np.array([0, 1.3, 0])) * MIRROR)
 
         def ice_at(app, spot):
-            ice = app.columns("ice")
-            return np.count_nonzero(ice["size"][np.hypot(ice["x"] - spot[0], ice["z"] - spot[2]) < 0.15])
+            x, _, z = server.server.service.world.logic.layers[0].points.T
+            return np.count_nonzero(
+                app.columns("left-wing")["frost"][np.hypot(x - spot[0], z - spot[2]) < 0.2]
+            )
 
         aside = np.array([2.6, 2.8, 8.0])
         before = [ice_at(apps[0], spot) for spot in (*spots, aside)]

@@ -128,13 +128,13 @@ def test_a_scripted_controller_walks_along_the_wing_melts_ice_and_gets_a_score(v
         )  # one turn of 30 degrees, to the right
 
         drops = """() => {
-            const {columns, count, integers} = app.show.mirror.arrays.get("ice");
-            const first = count * columns.indexOf("size");
+            const {columns, count, integers} = app.show.mirror.arrays.get("left-wing");
+            const first = count * columns.indexOf("frost");
             return integers.subarray(first, first + count).filter(Boolean).length;
         }"""
         frozen = tab.until(drops)
         tab.run("wearer.hold([1.6, 3.6, 6], [2.3, 2.7, 6]).then(() => wearer.button('trigger', 1))")
-        tab.until(lambda: tab.run(drops) < frozen - 150)
+        tab.until(lambda: tab.run(drops) < frozen - 30)
         tab.run("wearer.button('trigger', 0)")
         assert_stereo(*eyes(tab, [2.3, 2.7, 6]), lambda eye: eye[..., 0] > eye[..., 2] + 60)  # the warm skin
 

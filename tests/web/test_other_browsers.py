@@ -74,8 +74,7 @@ def test_the_wake_is_drawn_as_the_python_client_has_it_and_moves_and_carries_smo
 def test_the_iced_wing_is_drawn_with_the_wind_moving_over_it_and_spray_warms_it(visit):
     with serving(scene="deicing") as running, vrflow.connect(running.url) as client:
         page, viewpoint = visit(running.at.page), client.scene.viewpoint
-        ice = wait_for(lambda: client.layer("ice")).values
-        drops = np.column_stack([ice[axis] for axis in "xyz"])[ice["size"] > 0]
+        drops = client.scene.layers[0].points
         wait_for(lambda: np.median(colors_at(page.picture()[0], drops, viewpoint)) > 170)
 
         # Only the wind's tracers move before the spraying starts.

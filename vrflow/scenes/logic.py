@@ -38,6 +38,7 @@ class Moment:
     utc: float  # seconds since 1970, for dating a document
     kept: Kept | None = None  # the last stretch of the flow and its readings; a server always gives one
     looking_back: Mapping[str, float] = field(default_factory=dict)  # scene times shown, by person's id
+    wall: float = 0.0  # seconds since the server started, which is the position in its recording
 
     def flow_of(self, person: str) -> Flow | None:
         """What this person's picture shows, at its `scene_time`. None if that time is no longer kept."""
@@ -59,6 +60,7 @@ class Setup:
     archive: Archive = field(default_factory=Archive)
     frame_seconds: float = 0.0  # of wall time between ticks, when the server keeps up; 0 if unknown
     suited_speed: float | None = None  # scene seconds in a wall second, at which the eye can follow the flow
+    recording: str = ""  # the name of the file in `serve --record`
 
 
 @dataclass(frozen=True)

@@ -203,6 +203,7 @@ def build_world(plan: Plan, archive: Archive, truth: bool = False, background: b
         archive=archive,
         frame_seconds=opening.frame_seconds,
         suited_speed=opening.suited_speed,
+        recording=plan.options.record.name if plan.options.record else "",
     )
     return World(pipeline, space, plan.logic(setup), plan.options.look_back)
 

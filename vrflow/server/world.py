@@ -140,5 +140,5 @@ class World:
         flow = Flow(self.space, self.estimate, tick.scene_time) if self.estimate else None
         dt, self.t = tick.t - self.t, tick.t
         stale = self.stale_at(tick.scene_time)
-        self.moment = Moment(tick.t, dt, flow, stale, tick.utc, self.kept, tick.looking_back)
+        self.moment = Moment(tick.t, dt, flow, stale, tick.utc, self.kept, tick.looking_back, tick.wall)
         self.logic.tick(self.moment)

@@ -53,12 +53,11 @@ class Bench:
         return self.logic.exercise.attempt
 
     def wait(self, seconds):
+        flow = SimpleNamespace(fields=self._wind)
         for _ in range(round(seconds * self.rate)):
             self.t += 1 / self.rate
             self._wind[0] = (self.logic.wind or (0,))[0]
-            self.logic.tick(
-                Moment(self.t, 1 / self.rate, SimpleNamespace(fields=self._wind), self.stale, 1.8e9 + self.t)
-            )
+            self.logic.tick(Moment(self.t, 1 / self.rate, flow, self.stale, 1.8e9 + self.t, wall=self.t))
             for what, to in self.logic.outbox:
                 if hasattr(what, "level"):
                     self.events.append((what, to))

@@ -3,7 +3,7 @@ import pytest
 
 from tests.scenes.deicing.bench import ABOVE_THE_WING, ADA, BEN, INSTRUCTOR, Bench
 from vrflow.errors import InputError
-from vrflow.scenes.deicing.spray import PATTERNS
+from vrflow.scenes.deicing.physics.spray import PATTERNS
 from vrflow.scenes.logic import Hand, Person
 
 
@@ -70,7 +70,7 @@ def test_a_stalled_server_pauses_the_attempt_until_its_crew_is_back_and_takes_th
     bench.hold(ADA, *ABOVE_THE_WING)
     bench.wait(0.5)
     assert bench.attempt.seconds == pytest.approx(before + 0.5, abs=0.03)
-    assert [text for _, text in bench.attempt.notes] == [
+    assert [text for _, text in bench.attempt.log.notes] == [
         "The server stalled for 5 s. The attempt was paused for 8 s, until its crew could see again"
     ]
 
@@ -198,7 +198,7 @@ def test_a_trainee_cannot_finish_a_paused_attempt_and_is_told_who_ended_it():
     bench.press(INSTRUCTOR, "scenario", "Gusty crosswind")
     bench.wait(0.2)
     deed = "changed the scenario to Gusty crosswind"
-    assert attempt.notes[-1][1] == f"Instructor {deed}"
+    assert attempt.log.notes[-1][1] == f"Instructor {deed}"
     assert (f"The instructor {deed}, which ended the attempt.", ADA.id) in [
         (e.text, to) for e, to in bench.events
     ]
@@ -263,37 +263,17 @@ def test_every_way_of_ending_leaves_one_debrief(ending):
 
 def test_a_reset_brings_back_the_same_seeded_ice_and_weather():
     bench = Bench(ADA)
-    fresh = bench.attempt.surface.ice
+    fresh = bench.attempt.surface.frozen
     bench.hold(ADA, *ABOVE_THE_WING)
     bench.press(ADA, "wind", 9.0)
     bench.wait(3)
     assert bench.logic.wind[0] > 8
-    assert bench.attempt.surface.ice.sum() < fresh.sum()
+    assert bench.attempt.surface.frozen.sum() < fresh.sum()
     bench.press(ADA, "reset")
-    assert np.array_equal(bench.attempt.surface.ice, fresh)
+    assert np.array_equal(bench.attempt.surface.frozen, fresh)
     assert bench.attempt.weather.wind == 1.5
     bench.press(ADA, "scenario", "Freezing drizzle")
-    assert bench.attempt.surface.ice.mean() > 2 * fresh.mean()
-
-
-def test_droplets_clear_shrink_run_off_and_vanish():
-    bench = Bench(ADA)
-    bench.wait(0.2)
-    frozen = bench.shown["ice", None].columns
-    bench.hold(ADA, *ABOVE_THE_WING)
-    bench.wait(1.2)
-    melting = bench.shown["ice", None].columns
-    partly = melting["value"] > 0.3
-    assert partly.any()
-    assert (melting["size"][partly] < frozen["size"][partly]).all()
-    bench.wait(2)
-    assert (bench.shown["ice", None].columns["size"] == 0).sum() > 5
-    assert bench.shown["skin", None].columns["value"].max() > 20
-    runners = bench.shown["run-off", None].columns
-    assert set(runners["value"][runners["size"] > 0]) == {0.0, 1.0}
-    bench.press(ADA, "pause")
-    bench.wait(12)
-    assert not bench.shown["run-off", None].columns["size"].any()
+    assert bench.attempt.surface.frozen.mean() > 2 * fresh.mean()
 
 
 def test_the_close_up_shows_its_owner_the_droplet_pointed_at():

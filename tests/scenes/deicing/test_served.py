@@ -6,20 +6,20 @@ import vrflow
 from tests.scenes.deicing.bench import ABOVE_THE_WING
 from tests.server.rig import Raw, serving, wait_for
 from tests.server.simulated import Simulated
-from vrflow.scenes.deicing.advice import verdict_line
+from vrflow.scenes.deicing.marking.advice import verdict_line
 from vrflow.server.assembly import replay_to_end
 
 
 def melted(client):
-    ice = client.layer("ice")
-    return int((ice.values["size"] == 0).sum()) if ice else 0
+    wing = client.layer("left-wing")
+    return int((wing.values["frost"] == 0).sum()) if wing else 0
 
 
-def test_a_sprayed_wing_reaches_a_late_joiner_and_replays_to_the_same_score(tmp_path):
+def test_a_sprayed_wing_reaches_a_late_joiner_and_replays_to_the_same_score(tmp_path, caplog):
     recording = tmp_path / "job.mcap"
     with serving(scene="deicing", scenario="gusty-crosswind", record=recording) as running:
         with vrflow.connect(running.url, role="trainee", name="Ada") as ada:
-            wait_for(lambda: ada.pose("nozzle", *ABOVE_THE_WING, 1.0) or melted(ada) > 30, every=0.02)
+            wait_for(lambda: ada.pose("nozzle", *ABOVE_THE_WING, 1.0) or melted(ada) > 8, every=0.02)
             assert ada.sample().fields["u"].mean() > 1
             wait_for(lambda: ada.sample("droplet"))
             ada.set("finish")
@@ -36,9 +36,10 @@ def test_a_sprayed_wing_reaches_a_late_joiner_and_replays_to_the_same_score(tmp_
         replay.until(lambda: client.state.streams["droplet"].integers is not None)
         replay.until(lambda: (panel := client.state.layers.get("status")) and "Your score" in panel.text)
         assert verdict_line(live) in client.told
-        assert (client.state.layers["ice"].values["size"] == 0).sum() > 30
+        assert (client.state.layers["left-wing"].values["frost"] == 0).sum() > 8
         assert b"Gusty crosswind" in client.fetch(client.state.layers["debriefs"].rows[0].documents[0].blob)
     assert replay_to_end(recording).logic.exercise.attempt.result() == live
+    assert "differs from" not in caplog.text
 
 
 def test_absurd_poses_and_control_values_are_refused_and_change_nothing():

@@ -34,7 +34,7 @@ def test_one_who_sprays_the_inlet_scores_lower():
     result = result_of("sprays-the-inlet")
     assert result.passed
     assert result.crew.score < result_of("careful").crew.score - 10
-    assert [text for _, text in result.notes if "sprayed" in text] == ["Ada sprayed the engine inlet"]
+    assert [(fault.who, fault.text) for fault in result.faults] == [("Ada", "sprayed the engine inlet")]
 
 
 def test_one_who_stands_too_far_off_scores_lower():

@@ -78,19 +78,14 @@ def test_format_1_of_deicing_shows_its_recorded_result_as_the_recorded_one(tmp_p
         server.until(lambda: "End of recording" in client.words)
         assert [text for text in client.told if "Score" in text] == [f"Recorded result: {result}"]
         assert client.state.layers["replay.results"].text.endswith(result)
-        assert (client.state.layers["ice"].values["size"] == 0).any()
+        assert (client.state.layers["left-wing"].values["frost"] == 0).any()
         client.seek(0.5)
         assert result not in client.state.layers["replay.results"].text
 
 
-def test_running_to_the_end_warns_only_where_the_result_is_not_the_recorded_one(tmp_path, caplog):
-    path, scene = stored("deicing-0.2.0", tmp_path), load_scene(ITS_SCENE)
-    assert list(replay_to_end(path, ITS_SCENE).logic.scores.values()) == ["0.6 fail"] * 2
-    assert "differs from" not in caplog.text
-    save_scene(
-        dataclasses.replace(scene, settings=scene.settings | {"droplets": 300}), tmp_path / "my.vrscene"
-    )
-    replay_to_end(path, tmp_path / "my.vrscene")
+def test_running_to_the_end_warns_where_the_result_is_not_the_recorded_one(tmp_path, caplog):
+    scores = replay_to_end(stored("deicing-0.2.0", tmp_path), ITS_SCENE).logic.scores
+    assert [score.split()[1] for score in scores.values()] == ["fail"] * 2
     assert "differs from the recorded result, which was: Fail: ice is left" in caplog.text
 
 

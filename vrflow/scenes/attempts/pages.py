@@ -18,7 +18,12 @@ table { border-collapse: collapse; width: 100% }
 td, th { padding: .35em .6em; border-bottom: 1px solid #dde2e8; text-align: right }
 td:first-child, th:first-child, .words td, .words th { text-align: left; overflow-wrap: break-word }
 .words td:first-child { width: 7em }
+.marks { display: grid; grid-template-columns: repeat(auto-fill, minmax(9.2em, 1fr)); gap: .3em }
+.marks div { padding: .3em .5em; border-radius: 6px; background: #f1f4f7; line-height: 1.3 }
+.marks .lost { background: #fde3e8 }
 svg { width: 100%; font-size: 13px }
+.path { fill: none; stroke-width: 1; stroke-linejoin: round; stroke-linecap: round; opacity: .55 }
+.badges text { fill: #fff; stroke: none; font-weight: 600; text-anchor: middle }
 .key { display: inline-block; width: 1em; height: 1em; margin: 0 .3em 0 1em; vertical-align: -2px }
 @media (max-width: 600px) { body { font-size: 12px; margin: 1em auto } td, th { padding: .3em .2em } }
 """

@@ -5,8 +5,8 @@ from typing import ClassVar, Self
 from msgspec.structs import replace
 
 from vrflow.scenes.attempts import AttemptRecord, Standing, as_text
-from vrflow.scenes.deicing.advice import own_debrief
-from vrflow.scenes.deicing.scoring import Card, Result, renamed_notes
+from vrflow.scenes.deicing.marking.advice import own_debrief
+from vrflow.scenes.deicing.marking.results import Card, Result, renamed_faults, renamed_notes
 
 _VERDICT_COLORS = {"pass": "#34c759", "fail": "#ff3b30", "unfinished": "#a3b0c2"}
 
@@ -30,7 +30,8 @@ class Record(AttemptRecord, frozen=True):
     ]
     HEADINGS: ClassVar[list[str]] = ["Ended (UTC)", "Scenario", "Crew", "Result", "Score"]
     result: Result
-    format: int = 1
+    format: int = 2
+    recording: str = ""  # the name of the file that the server was recording to
 
     def csv_rows(self) -> list[list]:
         """A row for each trainee, or one with no name if nobody sprayed."""
@@ -77,7 +78,8 @@ class Record(AttemptRecord, frozen=True):
             replace(card, tally=replace(card.tally, name=name))
             for card, name in zip(result.trainees, names, strict=True)
         ]
-        return replace(self, result=replace(result, trainees=cards, notes=renamed_notes(result.notes, today)))
+        notes, faults = renamed_notes(result.notes, today), renamed_faults(result.faults, today)
+        return replace(self, result=replace(result, trainees=cards, notes=notes, faults=faults))
 
     def color(self) -> str:
         return _VERDICT_COLORS[self.result.verdict]

@@ -1,0 +1,1 @@
+"""From what was counted to marks, a verdict and advice."""

@@ -1,0 +1,1 @@
+"""Spray in flight, and the fluid, snow and ice on the skin."""
