@@ -61,7 +61,7 @@ def build(
 
 
 def _is_flow(tunnel: object, flow: FlowSettings | None) -> bool:
-    """Not by the config's text, which is the same after the outline file that it names has changed."""
+    """Not by the config's text, which is the same after the body's file that it names has changed."""
     return validate(tunnel, FlowSettings, "the stored tunnel") == flow if tunnel else flow is None
 
 

@@ -68,6 +68,15 @@ class Grid:
         return tuple(edge for axis in self.axes for edge in _edges(axis))
 
     @property
+    def sides(self) -> tuple[float, ...]:
+        """The extent's length along each axis."""
+        return tuple(high - low for low, high in map(_edges, self.axes))
+
+    @property
+    def middle(self) -> tuple[float, ...]:
+        return tuple((low + high) / 2 for low, high in map(_edges, self.axes))
+
+    @property
     def span(self) -> str:
         """The extent in words."""
         edges = zip(AXES, map(_edges, self.axes), strict=False)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from vrflow.errors import InputError
-from vrflow.solvers.bodies import Naca, Outline, inside
-from vrflow.solvers.outline_file import read_outline
+from vrflow.solvers.bodies import Naca, Outline
+from vrflow.solvers.bodies.outline_file import read_outline
+from vrflow.solvers.bodies.walls import inside
 
 TRIANGLE = [[0, 0], [0.5, -0.25], [0.5, 0.25]]
 
@@ -25,7 +26,8 @@ def test_a_positive_angle_lowers_the_tail():
 def test_a_concave_outline_covers_its_area_in_either_direction():
     cup = np.array([[0, 0], [3, 0], [3, 2], [2, 2], [2, 1], [1, 1], [1, 2], [0, 2]], float)
     axis = np.arange(-0.95, 4, 0.1)
-    assert inside(cup, axis, axis).sum() == inside(cup[::-1], axis, axis).sum() == 500
+    for points in (cup, cup[::-1]):
+        assert inside(Outline(tuple(map(tuple, points))).surface(), [axis, axis]).sum() == 500
 
 
 @pytest.mark.parametrize(

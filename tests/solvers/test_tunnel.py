@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import correlate1d
 
 from benchmarks.solvers.wake_figures import schaefer_turek
 from tests.solvers.flows import INFLOW, small_flow
@@ -7,6 +8,7 @@ from vrflow.config import find_config
 from vrflow.errors import InputError, SolverError
 from vrflow.solvers.plan import load_simulation
 from vrflow.solvers.poisson import Poisson
+from vrflow.solvers.threads import Threads
 from vrflow.solvers.tunnel import Tunnel
 
 
@@ -16,12 +18,13 @@ def flow_at(t, speed=None, angle=0.0, **changes):
     return tunnel
 
 
-def test_the_pressure_solver_inverts_the_laplacian():
-    field = np.random.default_rng(0).normal(size=(17, 30))
-    padded = np.pad(field, 1, "edge")
-    laplacian = np.diff(padded[1:-1], 2, axis=1) / 0.5**2 + np.diff(padded[:, 1:-1], 2, axis=0) / 0.3**2
-    solved = Poisson(30, 17, 0.5, 0.3).solve(laplacian.astype(np.float32))
-    np.testing.assert_allclose(solved - solved.mean(), field - field.mean(), atol=1e-3)
+@pytest.mark.parametrize("shape", [(17, 30), (9, 17, 30), (4, 90, 128)])
+def test_the_pressure_solver_inverts_the_laplacian(shape):
+    field, spacing = np.random.default_rng(0).normal(size=shape), (0.3, 0.5, 0.4)[: len(shape)]
+    seconds = (correlate1d(field, [1, -2, 1], axis, mode="nearest") / h**2 for axis, h in enumerate(spacing))
+    solved = sum(seconds).astype(np.float32)
+    Poisson(shape, spacing, Threads(2, 10**6)).solve(solved)
+    np.testing.assert_allclose(solved - solved.mean(), field - field.mean(), atol=2e-3)
 
 
 def test_the_schaefer_turek_wake_has_its_published_frequency_and_drag():

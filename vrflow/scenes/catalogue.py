@@ -16,6 +16,7 @@ from vrflow.config import validate
 from vrflow.data.scene_file import SceneFile
 from vrflow.errors import SceneError
 from vrflow.scenes.logic import Logic
+from vrflow.solvers.bodies.mesh_file import with_body_read
 
 _OWN_MODULE = "vrflow_logic"
 
@@ -45,7 +46,7 @@ def read_settings(scene: SceneFile) -> tuple[SceneSettings, dict[str, Any]]:
 def checked_settings(table: object, config: Path) -> dict[str, Any]:
     """A config's `[scene]` table. A module that it names is not run, so that one's options go unchecked."""
     source = f"{config} [scene]"
-    settings = validate(table, dict[str, Any], source)
+    settings = with_body_read(validate(table, dict[str, Any], source), config.parent)
     name = validate(settings, SceneSettings, source).logic
     if is_module(name):
         if not (config.parent / name).is_file():

@@ -1,28 +1,32 @@
-"""The plain flow scene: the fields on a tilted table, with tracers, the body and the sensors."""
+"""The plain flow scene: a plane on a tilted table or a volume in the air, with its body and sensors."""
 
 import math
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from vrflow.config import Settings, validate
-from vrflow.fields import SPEED, VELOCITY, Field, sensor_of_channel
+from vrflow.fields import SPEED, VORTICITY, sensor_of_channel
 from vrflow.pipeline.estimate import Health
 from vrflow.protocol import layers
-from vrflow.protocol.layers import Plane, Scale, View, Viewpoint
+from vrflow.protocol.layers import ACTORS, Scale
 from vrflow.protocol.updates import Mark, Marks
-from vrflow.scenes.geometry import normal, prism, solid_outlines, to_world, vector
-from vrflow.scenes.logic import FLOW, TRUTH, Instruments, Moment, Person, Setup
+from vrflow.scenes import views
+from vrflow.scenes.geometry import prism, solid_outlines, solid_skin, to_world, vector
+from vrflow.scenes.logic import FLOW, Instruments, Moment, Person, Setup
 from vrflow.scenes.pace import tracer_life
+from vrflow.scenes.placing import place
 from vrflow.scenes.shared import SharedControls
-from vrflow.solvers.bodies import Positive
+from vrflow.solvers.bodies import Mesh, Naca, Positive, Section, Wing
+from vrflow.solvers.bodies.mesh_file import MOST_TRIANGLES
 from vrflow.solvers.settings import FlowSettings
 
-INFLOW = "inflow"
-_CENTRE = np.array([0.0, 1.05, 0.0])
+INFLOW, ANGLE, SMOKE, CUT = "inflow", "angle", "smoke-wand", "cut"
 _OUTLINE_POINTS = 180
-_ERROR_SHARE = 0.03  # of a quantity's scale, for the colours of its error
+_VORTEX_SHARE = 0.2  # of the vorticity's scale
+_MOSTLY_FLUID = 0.75  # with less, a volume's mask is a duct, whose walls would hide the flow
 _HEALTH_COLORS = {
     Health.GOOD: "#ffffff",
     Health.DEAD: "#ff3b30",
@@ -30,16 +34,15 @@ _HEALTH_COLORS = {
     Health.SPIKING: "#ff2dd4",
 }
 _OFF_COLOR = "#59616e"
-# Dark at zero, where a pale map would hide the tracers and the body.
-_SIGNED = "ice-fire"
-_SIGNED_COLORS = "#d9f7ff #5cd1ff #1e8fe8 #1c4c9c #16264a #12151f #4a1a26 #9c2a28 #e85d1e #ffb043 #fff3c9"
 
 
 class FlowOptions(Settings, frozen=True):
-    size: Positive = 1.2  # world metres along the grid's longer side
-    tilt_degrees: Annotated[float, Meta(ge=0, le=90)] = 40.0  # 0 is a table, 90 a wall
+    size: Positive = 1.2  # world metres along the grid's longest side
+    tilt_degrees: Annotated[float, Meta(ge=0, le=90)] | None = None  # 0 is a table, 90 a wall
     top_speed: Positive | None = None  # m/s at the end of the colour bar
     top_vorticity: Positive | None = None  # 1/s
+    vortex_level: Positive | None = None  # 1/s, the swirl on the surface of a volume's vortices
+    body: Mesh | None = None  # shown in place of the tunnel's body or the mask
     instruments: bool | None = None  # by default only in this plain scene, as they may give a task away
     viscosity: Positive | None = None  # dynamic, in Pa s, unless the scene has a tunnel that says
 
@@ -47,31 +50,32 @@ class FlowOptions(Settings, frozen=True):
 class FlowScene(SharedControls):
     Options = FlowOptions
     options: FlowOptions
-    body_height = 0.05  # of a tunnel's body, as a share of the size
+    body_height = 0.05  # of a tunnel's body on a plane, as a share of the size
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        table = setup.scene.settings.get("tunnel")
+        table, grid = setup.scene.settings.get("tunnel"), setup.model.grid
         self.tunnel = validate(table, FlowSettings, "the scene's tunnel") if table else None
-        self.sensor_of_channel = sensor_of_channel(setup.model.layout)
+        self.sensor_of_channel, self.axes = sensor_of_channel(setup.model.layout), len(grid.axes)
         self._marked: object = None
-        self.colormaps[_SIGNED] = _SIGNED_COLORS.split()
-        self._place()
+        self.colormaps |= views.COLORMAPS
+        self.magnification = self.options.size / max(grid.sides)
+        self.plane, self.viewpoint = place(grid, self.options.size, self.options.tilt_degrees)
         self._describe()
         if type(self) is FlowScene if self.options.instruments is None else self.options.instruments:
             of_tunnel = self.tunnel.viscosity * self.tunnel.density if self.tunnel else 0.0
             self.instruments = Instruments("field", self.options.viscosity or of_tunnel)
+        body = self.tunnel.body if self.tunnel else None
+        self._pitch = body.angle_degrees if isinstance(body, Naca | Wing) else None
         if setup.steerable and self.tunnel:
-            wind = self.tunnel.inflow
-            self.controls.append(
-                layers.Slider(id=INFLOW, label="Inflow", low=wind.low, high=wind.high, units="m/s")
-            )
-            self.share(INFLOW, wind.speed)
+            self._add_wind_controls(self.tunnel)
 
     def control(self, person: Person, control: str, value: float | str | None) -> None:
-        if control == INFLOW and isinstance(value, float):
-            self.wind = (value, 0.0)
-            self.share(INFLOW, value)
+        if control in (INFLOW, ANGLE) and control in self.shared and isinstance(value, float):
+            self.share(control, value)
+            speed, angle = self.shared[INFLOW], self.shared.get(ANGLE)
+            assert isinstance(speed, float)
+            self.wind = speed, angle - (self._pitch or 0.0) if isinstance(angle, float) else 0.0
 
     def tick(self, moment: Moment) -> None:
         fresh = moment.flow and not moment.stale
@@ -80,58 +84,96 @@ class FlowScene(SharedControls):
             self._marked = state
             self.show(Marks(layer="sensors", marks=self._sensor_marks(*state)))
 
-    def _place(self) -> None:
-        left, right, bottom, top = self.setup.model.grid.extent
-        self.magnification = zoom = self.options.size / max(right - left, top - bottom)
-        tilt = math.radians(self.options.tilt_degrees)
-        across, up = zoom * np.array([[1, 0, 0], [0, math.sin(tilt), -math.cos(tilt)]])
-        origin = _CENTRE - across * (left + right) / 2 - up * (bottom + top) / 2
-        self.plane = Plane(vector(origin), vector(across), vector(up))
-        # A camera straight above its target has no "up".
-        towards_eye = normal(self.plane) + np.array([0, 0, 0.2 * (tilt < 0.2)])
-        distance = 1.55 * zoom * max(top - bottom, (right - left) / 1.7)
-        self.viewpoint = Viewpoint(
-            eye=vector(_CENTRE + distance * towards_eye),
-            target=vector(_CENTRE),
-            stand=(0.0, 0.0, 0.3 - float(up[2]) * (top - bottom) / 2),
-            roam=1.0,
+    def cut(self) -> layers.Cut:
+        """Where a volume's slice lies at first."""
+        return layers.Cut(vector(self.setup.model.grid.middle))
+
+    def add_smoke(self, life: float) -> None:
+        """A wand, whose smoke lasts `life` scene seconds."""
+        self.layers.append(
+            layers.Tracers(
+                id="smoke",
+                label="Smoke",
+                roles=ACTORS,
+                stream=FLOW,
+                plane=self.plane,
+                tool=SMOKE,
+                count=3000,
+                life=life,
+                size=self.options.size / 200,
+                color="#ffffffd0",
+            )
+        )
+        self.add_tool(SMOKE, "Smoke wand", "#e8eef4")
+
+    def add_tool(self, tool: str, label: str, color: str) -> None:
+        """A pointer, which a mouse holds on the slice."""
+        self.controls.append(
+            layers.Pointer(id=tool, label=label, group="Tools", color=color, surfaces=["field"])
         )
 
-    def _describe(self) -> None:
-        model, size = self.setup.model, self.options.size
-        left, right, bottom, top = model.grid.extent
-        velocity = [field for field in model.fields if field.name in VELOCITY]
-        scales = {field.name: _field_scale(field) for field in model.fields}
-        tracers = []
-        if len(velocity) == 2:
-            speed = self.options.top_speed or 0.85 * max(max(-field.low, field.high) for field in velocity)
-            spin = self.options.top_vorticity or speed / (0.06 * min(right - left, top - bottom))
-            scales = {
-                SPEED: Scale("viridis", 0.0, _rounded(speed), "Speed", velocity[0].units or "m/s"),
-                "vorticity": Scale(_SIGNED, -_rounded(spin), _rounded(spin), "Vorticity", "1/s"),
-            } | scales
-            crossing, played = size / self.magnification / speed, self.setup.suited_speed
-            life = tracer_life(crossing, played) if played else crossing
-            tracers.append(
-                layers.Tracers(id="tracers", label="Tracers", stream=FLOW, plane=self.plane, life=life)
+    def _add_wind_controls(self, tunnel: FlowSettings) -> None:
+        wind, pitch = tunnel.inflow, self._pitch or 0.0
+        self.controls.append(
+            layers.Slider(id=INFLOW, label="Inflow", low=wind.low, high=wind.high, units="m/s")
+        )
+        self.share(INFLOW, wind.speed)
+        if turn := wind.max_angle_degrees:
+            label = "Wind angle" if self._pitch is None else "Angle of attack"
+            self.controls.append(
+                layers.Slider(id=ANGLE, label=label, low=pitch - turn, high=pitch + turn, units="°")
             )
-        views = [
-            View(label=scale.label, stream=FLOW, quantity=name, scale=scale) for name, scale in scales.items()
-        ]
-        if self.setup.truth:
-            views += _against_truth(views[0])
-        self.layers += [layers.Slice(id="field", label="Flow", views=views, plane=self.plane), *tracers]
+            self.share(ANGLE, pitch)
+
+    def _describe(self) -> None:
+        scales = views.scales_of(self.setup.model, self.options.top_speed, self.options.top_vorticity)
+        offered, volume = views.views_of(scales, self.setup.truth), self.axes == 3
+        cut, tool = (self.cut(), CUT) if volume else (layers.Cut(), "")
+        self.layers.append(
+            layers.Slice(id="field", label="Flow", views=offered, plane=self.plane, cut=cut, tool=tool)
+        )
+        if len(self.setup.model.velocity) >= self.axes:
+            self._add_motion(scales[SPEED], scales[VORTICITY])
+        if volume:
+            self.add_tool(CUT, "Cutting plane", "#7ee0a0")
         self.layers += [*self._body(), layers.Markers(id="sensors", label="Sensors")]
 
+    def _add_motion(self, speed: Scale, vorticity: Scale) -> None:
+        crossing, played = max(self.setup.model.grid.sides) / speed.high, self.setup.suited_speed
+        life = tracer_life(crossing, played) if played else crossing
+        tracers = layers.Tracers(id="tracers", label="Tracers", stream=FLOW, plane=self.plane, life=life)
+        if self.axes == 2:
+            self.layers.append(tracers)
+            return
+        level = self.options.vortex_level or _VORTEX_SHARE * vorticity.high
+        streaks = Scale(views.STREAKS, 0.0, speed.high)
+        self.layers += [
+            replace(tracers, count=2500, gather=0.8, level=level, trail=crossing / 8, scale=streaks),
+            layers.Vortices(
+                id="vortices",
+                label="Vortices",
+                stream=FLOW,
+                plane=self.plane,
+                level=level,
+                scale=Scale(views.TWO_SENSES, -2 * level, 2 * level),
+            ),
+        ]
+        self.add_smoke(2 * crossing)
+
     def _body(self) -> list[layers.Mesh]:
-        if self.tunnel:
-            outline = self.tunnel.body.outline()
-            outlines, height = [outline[:: math.ceil(len(outline) / _OUTLINE_POINTS)]], self.body_height
+        grid, size = self.setup.model.grid, self.options.size
+        body = self.options.body or (self.tunnel.body if self.tunnel else None)
+        if isinstance(body, Section):
+            outline = body.outline()
+            outline = outline[:: math.ceil(len(outline) / _OUTLINE_POINTS)]
+            vertices, triangles = prism(self.plane, [outline], self.body_height * size)
+        elif body or (self.axes == 3 and _MOSTLY_FLUID < grid.mask.mean() < 1):
+            surface = (body.surface() if body else solid_skin(grid)).simplified(MOST_TRIANGLES)
+            vertices, triangles = to_world(self.plane, surface.vertices), surface.facets
+        elif self.axes == 2 and not grid.mask.all():
+            vertices, triangles = prism(self.plane, solid_outlines(grid), 0.005 * size)
         else:
-            outlines, height = solid_outlines(self.setup.model.grid), 0.005
-        if not outlines:
             return []
-        vertices, triangles = prism(self.plane, outlines, height * self.options.size)
         packed = layers.floats(vertices), layers.indices(triangles)
         return [layers.Mesh(id="body", label="Body", vertices=packed[0], triangles=packed[1])]
 
@@ -147,32 +189,16 @@ class FlowScene(SharedControls):
                     _HEALTH_COLORS[state],
                     f"{layout[worst].name} {state.name.lower()}" if state else "",
                 )
-            position = to_world(self.plane, (layout[worst].x, layout[worst].y), 0.002)
+            position = to_world(self.plane, layout[worst].position[: self.axes], 0.002 * (self.axes == 2))
             marks.append(
-                Mark(position=vector(position), size=self.options.size / 100, color=color, label=label)
+                Mark(
+                    position=vector(position),
+                    size=self.options.size / (100 if self.axes == 2 else 160),
+                    color=color,
+                    label=label,
+                )
             )
         return marks
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.2g}")
-
-
-def _field_scale(field: Field) -> Scale:
-    if field.low < 0 < field.high:
-        reach = _rounded(0.85 * max(-field.low, field.high))
-        return Scale(_SIGNED, -reach, reach, field.name, field.units)
-    return Scale("viridis", field.low, field.high, field.name, field.units)
-
-
-def _against_truth(view: View) -> list[View]:
-    scale, reach = view.scale, _rounded(_ERROR_SHARE * (view.scale.high - view.scale.low))
-    error = Scale("inferno", 0.0, reach) if view.quantity == SPEED else Scale(_SIGNED, -reach, reach)
-    error = Scale(error.colormap, error.low, error.high, "Error", scale.units)
-    return [
-        View(label="Truth", stream=TRUTH, quantity=view.quantity, scale=scale),
-        View(label="Error", stream=FLOW, minus=TRUTH, quantity=view.quantity, scale=error),
-    ]
 
 
 LOGIC = FlowScene

@@ -1,4 +1,4 @@
-"""Placing a grid in the world, and giving its body some depth."""
+"""Going between a grid and the world, and making a mesh of a body."""
 
 from itertools import pairwise
 
@@ -7,6 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from vrflow.fields import Floats, Grid
 from vrflow.protocol.layers import Plane, Vector
+from vrflow.solvers.bodies.surface import Surface
+
+_SMOOTHINGS, _MOST_SMOOTHED = 3, 0.3  # the second in cells, so that a thin part stays
 
 
 def vector(values: ArrayLike) -> Vector:
@@ -20,15 +23,38 @@ def normal(plane: Plane) -> Floats:
 
 
 def to_world(plane: Plane, points: ArrayLike, height: ArrayLike = 0.0) -> Floats:
-    """(..., 2) or (..., 3) in the grid's metres to (..., 3), `height` world metres off the plane."""
-    axes = [plane.x, plane.y, plane.z][: np.shape(points)[-1]]
-    return plane.origin + np.asarray(points) @ axes + np.multiply.outer(height, normal(plane))
+    """(..., 2 or 3) in the grid's metres to (..., 3), and then `height` world metres along the normal."""
+    return plane.origin + along_world(plane, points) + np.multiply.outer(height, normal(plane))
+
+
+def along_world(plane: Plane, vectors: ArrayLike) -> Floats:
+    """As `to_world`, for a difference of points."""
+    vectors = np.asarray(vectors)
+    return vectors @ np.array([plane.x, plane.y, plane.z][: vectors.shape[-1]])
 
 
 def to_grid(plane: Plane, positions: ArrayLike, axes: int = 2) -> Floats:
-    """(..., 3) in the world to (..., axes) in the grid's metres. With 2, they are projected on the plane."""
+    """(..., 3) in the world to (..., axes) in the grid's metres. With two axes, it is projected."""
     along = np.array([plane.x, plane.y, plane.z][:axes])
     return (np.asarray(positions) - plane.origin) @ along.T / (along**2).sum(1)
+
+
+def solid_skin(grid: Grid) -> Surface:
+    """The faces between a volume's masked cells and its fluid, with their steps smoothed."""
+    quads = []
+    for axis, unit in enumerate(np.eye(3, dtype=np.intp)):
+        change = np.diff(grid.mask.T.astype(np.int8), axis=axis)
+        a, b = np.roll(unit, 1), np.roll(unit, 2)
+        for sign in (1, -1):
+            quads.append(np.argwhere(change == sign)[:, None] + unit + np.array([0 * a, a, a + b, b][::sign]))
+    corners, quad = np.unique(np.concatenate(quads).reshape(-1, 3), axis=0, return_inverse=True)
+    quad, points = quad.reshape(-1, 4), corners.astype(np.float64)
+    for _ in range(_SMOOTHINGS):
+        middles = np.repeat(points[quad].mean(1), 4, 0)
+        means = np.stack([np.bincount(quad.ravel(), each) for each in middles.T], 1)
+        means /= np.bincount(quad.ravel())[:, None]
+        points = np.clip(means, corners - _MOST_SMOOTHED, corners + _MOST_SMOOTHED)
+    return Surface(grid.extent[::2] + points * grid.spacing, quad[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
 
 
 def solid_outlines(grid: Grid) -> list[Floats]:

@@ -17,7 +17,7 @@ def suited_speed(spec: ModelSpec) -> float:
     """Scene seconds in a wall second."""
     speed = max(spec.timing.window, spec.timing.frame_spacing) / _WINDOW
     if fastest := max((max(-f.low, f.high) for f in spec.fields if f.name in VELOCITY), default=0.0):
-        size = max(spec.x[-1] - spec.x[0], spec.y[-1] - spec.y[0])
+        size = max(axis[-1] - axis[0] for axis in (spec.x, spec.y, spec.z) if axis)
         speed = min(speed, size / fastest / _CROSSING)
     if 1 / _NEAR_REAL < speed < _NEAR_REAL:
         return 1.0

@@ -28,23 +28,21 @@ class Flow:
 
     @cached_property
     def fields(self) -> Floats:
-        """(fields, ny, nx). It reads the whole basis, so prefer `read` on a large grid."""
-        model = self.model
-        values = model.basis.expand(self.coefficients) * model.scales[:, None, None]
-        return (values + model.offsets[:, None, None]) * model.grid.mask
+        """(fields, *shape). It reads the whole basis, so prefer `read` on a large grid."""
+        return self.model.expand(self.coefficients)
 
     def read(self, probe: Probe) -> Floats:
         """(points, fields)."""
         return probe(self.coefficients)
 
-    def sample(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        """(points, fields) at points in the grid's own metres."""
-        x, y, grid = np.atleast_1d(x), np.atleast_1d(y), self.model.grid
-        if len(x) * _CELLS_PER_POINT < grid.mask.size and "fields" not in self.__dict__:
-            return self.read(self.model.probe(x, y))
-        cells, weights = grid.stencil(x, y)
+    def sample(self, *coordinates: ArrayLike) -> Floats:
+        """(points, fields) at points in the grid's own metres: x, y and, in a volume, z."""
+        along, grid = [np.atleast_1d(each) for each in coordinates], self.model.grid
+        if len(along[0]) * _CELLS_PER_POINT < grid.mask.size and "fields" not in self.__dict__:
+            return self.read(self.model.probe(*along))
+        cells, weights = grid.stencil(*along)
         return np.einsum("fpc,pc->pf", self.fields.reshape(len(self.fields), -1)[:, cells], weights)
 
-    def velocity(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        """(points, 2): u and v."""
-        return self.sample(x, y)[:, [self.model.names.index("u"), self.model.names.index("v")]]
+    def velocity(self, *coordinates: ArrayLike) -> Floats:
+        """(points, components): u, v and, where the flow has it, w."""
+        return self.sample(*coordinates)[:, [self.model.names.index(name) for name in self.model.velocity]]

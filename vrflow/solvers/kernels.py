@@ -1,7 +1,9 @@
-"""The solver's inner loops.
+"""The solver's inner loops, for two axes and for three.
 
-u, v and p share one padded (ny + 2 PAD, nx + 2 PAD) float32 layout. Entry [PAD + j, PAD + i] holds the
-pressure at the centre of cell (j, i), u on its left face and v on its lower face.
+The velocity is (axes, size) and the pressure (size,), in float32: each a grid with PAD more cells on every
+side, flattened. An entry holds the pressure at a cell's centre, and each component on the cell's low face.
+`strides` and `spacing` are tuples with x first. Their length is part of a kernel's type, so it costs nothing.
+`rows` holds the index of the first cell of each row of the grid itself.
 """
 
 from typing import Any
@@ -11,11 +13,18 @@ from numba import njit
 
 from vrflow.fields import Floats
 
-PAD = 3
+PAD = 2
+Strides, Spacing = tuple[int, ...], tuple[float, ...]
+_Cells = tuple[int, int]  # the first, and how many
+_Rates = tuple[float, float]  # of carrying and of spreading
 
 # Not "nnan" or "ninf": infinite friction marks the body, and a blow-up must stay visible.
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"})
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+_compiled, _inlined = njit(cache=True, **_OPTIONS), njit(inline="always", **_OPTIONS)
 _f: Any = np.float32
+# Unsigned indices spare the check for negative ones, which would stop a loop from vectorising.
+_u: Any = np.uint64
+_STRETCH = 8192  # cells that every component is done for in turn, while they are in the cache
 
 
 @_compiled
@@ -25,135 +34,211 @@ def _flux(speed: float, far_back: float, back: float, front: float, far_front: f
     return speed * centred + abs(speed) * (far_front - far_back - _f(3) * (front - back))
 
 
+@_inlined
+def _transport(q: Floats, carrier: Floats, k: int, own: int, step: int, rates: _Rates) -> float:
+    """What the component `q` gains at `k` along one axis, whose stride is `step` and velocity `carrier`."""
+    here, back, front = q[k], q[k - step], q[k + step]
+    leaving, entering = carrier[k + step] + carrier[k + step - own], carrier[k] + carrier[k - own]
+    carried = _flux(leaving, back, here, front, q[k + step + step])
+    carried -= _flux(entering, q[k - step - step], back, here, front)
+    # A stage is not quite free of divergence. Left in the fluxes, that would halve the stable step.
+    carried -= _f(12) * here * (leaving - entering)
+    return rates[1] * (back + front - here - here) - rates[0] * carried
+
+
+@_compiled
+def _rates(spacing: float, viscosity: float, dt: float) -> _Rates:
+    return _f(dt / (24 * spacing)), _f(dt * viscosity / spacing**2)
+
+
 @_compiled
 def momentum(
     out: Floats,
     start: Floats,
-    own: Floats,
-    other: Floats,
-    pressure: Floats,
-    strides: tuple[int, int],
-    spacing: tuple[float, float],
+    latest: Floats,
+    p: Floats,
+    strides: Strides,
+    spacing: Spacing,
     viscosity: float,
     dt: float,
+    first: int,
+    last: int,
 ) -> None:
-    """`out = start + dt * acceleration` for one velocity component, `own`.
+    """`out = start + dt * acceleration` of the velocity `latest`, from the index `first` up to `last`.
 
-    `strides` and `spacing` are along that component, then across it, so one loop serves u and v.
-    It runs over whole rows, and leaves rubbish in the padding for `boundaries` to replace.
+    It runs over whole rows, and leaves rubbish in the padding for `ends` and `sides` to replace.
     """
-    width = out.shape[1]
-    result, q0, q, w, p = out.ravel(), start.ravel(), own.ravel(), other.ravel(), pressure.ravel()
-    # Unsigned indices spare the check for negative ones, which would stop the loop from vectorising.
-    a, c, first = np.uint64(strides[0]), np.uint64(strides[1]), np.uint64(PAD * width)
-    carry_a, carry_c = _f(dt / (24 * spacing[0])), _f(dt / (24 * spacing[1]))
-    spread_a, spread_c = _f(dt * viscosity / spacing[0] ** 2), _f(dt * viscosity / spacing[1] ** 2)
-    push = _f(dt / spacing[0])
-    for offset in range(out.size - 2 * PAD * width):
-        k = first + np.uint64(offset)
-        here, back, front, below, above = q[k], q[k - a], q[k + a], q[k - c], q[k + c]
-        along = _flux(here + front, back, here, front, q[k + a + a])
-        along -= _flux(back + here, q[k - a - a], back, here, front)
-        leaving, entering = w[k + c] + w[k + c - a], w[k] + w[k - a]
-        across = _flux(leaving, below, here, above, q[k + c + c])
-        across -= _flux(entering, q[k - c - c], below, here, above)
-        # A stage is not quite free of divergence. Left in the fluxes, that would halve the stable step.
-        along -= _f(12) * here * (front - back)
-        across -= _f(12) * here * (leaving - entering)
-        viscous = spread_a * (back + front - here - here) + spread_c * (below + above - here - here)
-        result[k] = q0[k] + (viscous - carry_a * along - carry_c * across - push * (p[k] - p[k - a]))
+    axes = len(strides)
+    for begin in range(first, last, _STRETCH):
+        cells = _u(begin), min(_STRETCH, last - begin)
+        for own in range(axes):
+            result, q, step = out[own], latest[own], _u(strides[own])
+            rates = _rates(spacing[own], viscosity, dt)
+            _along(result, start[own], q, p, cells, step, rates, _f(dt / spacing[own]))
+            for other in range(axes):
+                if other != own:
+                    rates = _rates(spacing[other], viscosity, dt)
+                    _across(result, q, latest[other], cells, step, _u(strides[other]), rates)
+
+
+# One loop for each axis: one for them all reads so many places that the compiler would not vectorise it.
+@_compiled
+def _along(
+    out: Floats, start: Floats, q: Floats, p: Floats, cells: _Cells, own: int, rates: _Rates, push: float
+) -> None:
+    for offset in range(cells[1]):
+        k = cells[0] + _u(offset)
+        out[k] = start[k] + (_transport(q, q, k, own, own, rates) - push * (p[k] - p[k - own]))
+
+
+@_compiled
+def _across(
+    out: Floats, q: Floats, carrier: Floats, cells: _Cells, own: int, step: int, rates: _Rates
+) -> None:
+    for offset in range(cells[1]):
+        k = cells[0] + _u(offset)
+        out[k] += _transport(q, carrier, k, own, step, rates)
 
 
 @_compiled
 def brake(component: Floats, faces: np.ndarray, friction: Floats, dt: float) -> float:
-    """Apply the body's friction (1/s) implicitly at flat indices `faces`; return the velocity removed."""
-    values = component.ravel()
+    """Apply the body's friction (1/s) implicitly at the indices `faces`; return the velocity removed."""
     removed = 0.0
     for n in range(len(faces)):
-        before = values[faces[n]]
-        values[faces[n]] = before / (1 + dt * friction[n])
-        removed += before - values[faces[n]]
+        before = component[faces[n]]
+        component[faces[n]] = before / (1 + dt * friction[n])
+        removed += before - component[faces[n]]
     return removed
 
 
 @_compiled
-def boundaries(
-    new: Floats, old: Floats, profile: Floats, wind: tuple[float, float], slip: float, courant: float
+def ends(
+    new: Floats, old: Floats, rows: np.ndarray, nx: int, profile: Floats, wind: Spacing, courant: float
 ) -> None:
-    """Set the edges and padding of the (2, ...) velocity `new`.
-
-    The outlet carries `old` out by `courant` cells, and passes exactly what comes in.
-    `slip` is 1 for free-stream sides and -1 for no-slip walls.
-    """
-    u, v = new[0], new[1]
-    top, right = u.shape[0] - PAD, u.shape[1] - PAD
-    surplus = 0.0
-    for j in range(PAD, top):
-        u[j, right] = old[0, j, right] - courant * (old[0, j, right] - old[0, j, right - 1])
-        v[j, right] = old[1, j, right] - courant * (old[1, j, right] - old[1, j, right - 1])
-        u[j, PAD] = wind[0] * profile[j - PAD]
-        surplus += u[j, PAD] - u[j, right]
-    for j in range(PAD, top):
-        u[j, right] += surplus / (top - PAD)
-        for n in range(1, PAD):
-            u[j, PAD - n], v[j, PAD - n] = u[j, PAD], 2 * wind[1] - v[j, PAD + n - 1]
-            u[j, right + n], v[j, right + n] = u[j, right], v[j, right]
-    for i in range(u.shape[1]):
-        v[PAD, i] = v[top, i] = wind[1]
-        for n in range(1, PAD):
-            u[PAD - n, i], u[top + n - 1, i] = slip * u[PAD + n - 1, i], slip * u[top - n, i]
-            v[PAD - n, i] = wind[1] - slip * (v[PAD + n, i] - wind[1])
-            v[top + n, i] = wind[1] - slip * (v[top - n, i] - wind[1])
+    """Set the inlet and the outlet, which carries `old` out by `courant` cells and passes all the inflow."""
+    u, surplus = new[0], 0.0
+    for axis in range(len(wind)):
+        q, before = new[axis], old[axis]
+        for k in rows:
+            q[k + nx] = before[k + nx] - courant * (before[k + nx] - before[k + nx - 1])
+            if axis:
+                q[k - 1], q[k - 2] = 2 * wind[axis] - q[k], 2 * wind[axis] - q[k + 1]
+                q[k + nx + 1] = q[k + nx]
+    for row, k in enumerate(rows):
+        u[k - 2] = u[k - 1] = u[k] = wind[0] * profile[row]
+        surplus += u[k] - u[k + nx]
+    for k in rows:
+        u[k + nx] += surplus / len(rows)
+        u[k + nx + 1] = u[k + nx]
 
 
 @_compiled
-def divergence(out: Floats, velocity: Floats, dx: float, dy: float) -> None:
-    """Fill the unpadded (ny, nx) `out`."""
-    u, v, per_dx, per_dy = velocity[0], velocity[1], _f(1 / dx), _f(1 / dy)
-    for j in range(out.shape[0]):
+def sides(velocity: Floats, strides: Strides, wind: Spacing, slip: float) -> None:
+    """Mirror the flow into the padding. `slip` is 1 for free-stream sides and -1 for no-slip walls."""
+    size = velocity.shape[1]
+    for axis in range(1, len(strides)):
+        step, length = strides[axis], strides[axis + 1] if axis + 1 < len(strides) else size
+        for component in range(len(strides)):
+            q, through = velocity[component], wind[axis]
+            for low in range(PAD * step, size, length):
+                high = low + length - 2 * PAD * step
+                if component == axis:
+                    _mirror(q, low, low, step, 0.0, through)
+                    _mirror(q, high, high, step, 0.0, through)
+                    _mirror(q, low - step, low + step, step, -slip, (1 + slip) * through)
+                    _mirror(q, high + step, high - step, step, -slip, (1 + slip) * through)
+                    _mirror(q, low - 2 * step, low - step, step, 1.0, 0.0)
+                else:
+                    for n in range(PAD):
+                        _mirror(q, low - (n + 1) * step, low + n * step, step, slip, 0.0)
+                        _mirror(q, high + n * step, high - (n + 1) * step, step, slip, 0.0)
+
+
+@_compiled
+def _mirror(q: Floats, to: int, source: int, count: int, factor: float, offset: float) -> None:
+    for n in range(count):
+        q[_u(to + n)] = _f(offset) + _f(factor) * q[_u(source + n)]
+
+
+@_compiled
+def divergence(out: Floats, velocity: Floats, rows: np.ndarray, strides: Strides, spacing: Spacing) -> None:
+    """Fill (rows, nx)."""
+    u, v, w = velocity[0], velocity[1], velocity[-1]
+    per_dx, per_dy, per_dz = _f(1 / spacing[0]), _f(1 / spacing[1]), _f(1 / spacing[-1])
+    for row in range(len(rows)):
         for i in range(out.shape[1]):
-            y, x = j + PAD, i + PAD
-            out[j, i] = (u[y, x + 1] - u[y, x]) * per_dx + (v[y + 1, x] - v[y, x]) * per_dy
+            k = _u(rows[row] + i)
+            total = (u[k + _u(1)] - u[k]) * per_dx + (v[k + _u(strides[1])] - v[k]) * per_dy
+            if len(strides) == 3:
+                total += (w[k + _u(strides[-1])] - w[k]) * per_dz
+            out[row, i] = total
 
 
 @_compiled
-def solve_columns(values: Floats, pivots: Floats, coupling: float) -> None:
-    """Solve a tridiagonal system down each column, in place, given the inverse pivots."""
-    ny, nx = values.shape
+def solve_columns(values: Floats, pivots: Floats, coupling: float, first: int, last: int) -> None:
+    """Solve a tridiagonal system down each of those columns, in place, given the inverse pivots."""
     off = _f(coupling)
-    for i in range(nx):
-        values[0, i] *= pivots[0, i]
-    for j in range(1, ny):
-        row, before, pivot = values[j], values[j - 1], pivots[j]
-        for i in range(nx):
+    values[0, first:last] *= pivots[0, first:last]
+    for j in range(1, len(values)):
+        row, before, pivot = values[j, first:last], values[j - 1, first:last], pivots[j, first:last]
+        for i in range(last - first):
             row[i] = (row[i] - off * before[i]) * pivot[i]
-    for j in range(ny - 2, -1, -1):
-        row, after, pivot = values[j], values[j + 1], pivots[j]
-        for i in range(nx):
+    for j in range(len(values) - 2, -1, -1):
+        row, after, pivot = values[j, first:last], values[j + 1, first:last], pivots[j, first:last]
+        for i in range(last - first):
             row[i] -= off * pivot[i] * after[i]
 
 
 @_compiled
-def correct(velocity: Floats, pressure: Floats, potential: Floats, dx: float, dy: float, dt: float) -> None:
-    """Take the gradient of the unpadded `potential` off the inner faces, and add it to the pressure."""
-    ny, nx = potential.shape
-    per_dx, per_dy, per_dt = _f(1 / dx), _f(1 / dy), _f(1 / dt)
-    for j in range(ny):
-        row, below = potential[j], potential[max(j - 1, 0)]
-        u, v, p = velocity[0, j + PAD], velocity[1, j + PAD], pressure[j + PAD]
+def correct(
+    velocity: Floats,
+    pressure: Floats,
+    potential: Floats,
+    rows: np.ndarray,
+    before: np.ndarray,
+    spacing: Spacing,
+    dt: float,
+    first: int,
+    last: int,
+) -> None:
+    """In those rows, take the gradient of (rows, nx) `potential` off the faces, and add it to the pressure.
+
+    `before[n]` gives each row's neighbour along axis n + 1, or the row itself at the side.
+    """
+    nx, u, per_dx, per_dt = potential.shape[1], velocity[0], _f(1 / spacing[0]), _f(1 / dt)
+    for row in range(first, last):
+        k = rows[row]
         for i in range(nx - 1):
-            u[i + PAD + 1] -= (row[i + 1] - row[i]) * per_dx
+            u[_u(k + i + 1)] -= (potential[row, i + 1] - potential[row, i]) * per_dx
         for i in range(nx):
-            v[i + PAD] -= (row[i] - below[i]) * per_dy
-            p[i + PAD] += row[i] * per_dt
+            pressure[_u(k + i)] += potential[row, i] * per_dt
+        for axis in range(1, len(spacing)):
+            other, per_step = _u(before[axis - 1, row]), _f(1 / spacing[axis])
+            for i in range(nx):
+                velocity[axis, _u(k + i)] -= (potential[row, i] - potential[other, i]) * per_step
 
 
 @_compiled
-def fastest_crossing(velocity: Floats, dx: float, dy: float) -> float:
-    """The largest |u|/dx + |v|/dy, in cells per second; NaN if any value is."""
-    u, v, per_dx, per_dy = velocity[0].ravel(), velocity[1].ravel(), _f(1 / dx), _f(1 / dy)
+def fastest_crossing(velocity: Floats, spacing: Spacing) -> float:
+    """The largest |u|/dx + |v|/dy + |w|/dz, in cells per second; NaN if any value is."""
+    u, v, w = velocity[0], velocity[1], velocity[-1]
+    per_dx, per_dy, per_dz = _f(1 / spacing[0]), _f(1 / spacing[1]), _f(1 / spacing[-1])
     # Positive floats sort as their bits do, with NaN last, and an integer maximum vectorises.
     largest = np.int32(0)
     for k in range(len(u)):
-        largest = max(largest, _f(abs(u[k]) * per_dx + abs(v[k]) * per_dy).view(np.int32))
+        crossing = abs(u[k]) * per_dx + abs(v[k]) * per_dy
+        if len(spacing) == 3:
+            crossing += abs(w[k]) * per_dz
+        largest = max(largest, _f(crossing).view(np.int32))
     return np.int32(largest).view(_f).item()
+
+
+@_compiled
+def centre(out: Floats, velocity: Floats, rows: np.ndarray, strides: Strides) -> None:
+    """Fill (axes or more, rows, nx) with the velocity at the cells' centres."""
+    for axis in range(len(strides)):
+        q, step = velocity[axis], _u(strides[axis])
+        for row in range(len(rows)):
+            for i in range(out.shape[2]):
+                k = _u(rows[row] + i)
+                out[axis, row, i] = _f(0.5) * (q[k] + q[k + step])

@@ -15,30 +15,42 @@ from vrflow.data.dataset import SPLITS
 from vrflow.errors import InputError
 from vrflow.fields import Floats
 from vrflow.solvers.bodies import Positive
+from vrflow.solvers.bodies.mesh_file import with_mesh_read
+from vrflow.solvers.bodies.outline_file import read_outline
 from vrflow.solvers.inflow import Wanderer
-from vrflow.solvers.outline_file import read_outline
 from vrflow.solvers.rigs import Rig, Tolerances, draw_rig
-from vrflow.solvers.settings import FlowSettings
-from vrflow.solvers.tunnel import MAX_ANGLE_DEGREES, step_rate
+from vrflow.solvers.settings import MAX_ANGLE_DEGREES, FlowSettings, MaxAngle
+from vrflow.solvers.tunnel import step_rate
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000)]
 Snapshots = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
+Winds = tuple[float | tuple[float, float], ...]  # msgspec crashes on such a union if its floats have limits
 _MAX_STEPS = 1e8
 _CROSSINGS_TO_SETTLE = 2
 
 
 class SteadyRuns(Settings, frozen=True):
-    """The inflow speeds of each split."""
+    """The winds of each split: speeds, or pairs of a speed and an angle in degrees."""
 
-    train: tuple[Positive, ...] = ()
-    validation: tuple[Positive, ...] = ()
-    test: tuple[Positive, ...] = ()
+    train: Winds = ()
+    validation: Winds = ()
+    test: Winds = ()
 
     def __post_init__(self) -> None:
-        speeds = sorted(self.train + self.validation + self.test)
-        for speed, following in itertools.pairwise(speeds):
-            if speed == following:
-                raise ValueError(f"the speed {speed} is listed twice")
+        for speed, angle, _ in self.winds():
+            if not (0 < speed <= 1e12 and abs(angle) <= MAX_ANGLE_DEGREES):
+                raise ValueError(
+                    f"a wind has the speed {speed:g} and the angle {angle:g}, but needs a speed above 0 "
+                    f"and an angle within ±{MAX_ANGLE_DEGREES:g} degrees"
+                )
+        for (speed, angle, _), following in itertools.pairwise(self.winds()):
+            if (speed, angle) == following[:2]:
+                raise ValueError(f"the speed {speed}{f' at {angle:g} degrees' * bool(angle)} is listed twice")
+
+    def winds(self) -> list[tuple[float, float, str]]:
+        """Speed, angle and split, in order."""
+        listed = ((wind, split) for split in SPLITS for wind in getattr(self, split))
+        return sorted((*(wind if isinstance(wind, tuple) else (wind, 0.0)), split) for wind, split in listed)
 
 
 class ChangingRuns(Settings, frozen=True):
@@ -48,7 +60,7 @@ class ChangingRuns(Settings, frozen=True):
     high: Positive
     pace: Positive  # s, the typical length of a move or a hold
     mostly_above: Positive | None = None
-    max_angle_degrees: Annotated[float, msgspec.Meta(ge=0, le=MAX_ANGLE_DEGREES)] = 0.0
+    max_angle_degrees: MaxAngle = 0.0
     train: Count = 0
     validation: Count = 0
     test: Count = 0
@@ -70,6 +82,9 @@ class Runs(Settings, frozen=True):
     snapshots: Snapshots
     interval: Positive  # s
     pressure: bool = False
+    settling: Annotated[float, msgspec.Meta(ge=0, le=100)] = (
+        0.0  # crossings of the channel before a run begins
+    )
     steady: SteadyRuns = SteadyRuns()
     changing: ChangingRuns | None = None
     varied: VariedRuns | None = None
@@ -82,13 +97,14 @@ class SimulationConfig(Settings, frozen=True):
     scene: dict[str, Any] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        runs, steady = self.runs, self.runs.steady
+        runs, steady = self.runs, self.runs.steady.winds()
         wandering = {name: each for name in ("changing", "varied") if (each := getattr(runs, name))}
         for name, each in wandering.items():
             if each.max_angle_degrees and self.flow.sides != "free-stream":
                 raise ValueError(f'runs.{name}.max_angle_degrees needs flow.sides = "free-stream"')
-        highs = [each.high for each in wandering.values()]
-        fastest = max([0, *highs, *steady.train, *steady.validation, *steady.test])
+        if any(angle for _, angle, _ in steady) and self.flow.sides != "free-stream":
+            raise ValueError('an angle in runs.steady needs flow.sides = "free-stream"')
+        fastest = max([0, *(each.high for each in wandering.values()), *(speed for speed, _, _ in steady)])
         steps = runs.snapshots * runs.interval * step_rate(self.flow, fastest / self.flow.spacing[0])
         if steps > _MAX_STEPS:
             raise ValueError(
@@ -110,12 +126,14 @@ class RunPlan:
 
 
 def load_simulation(path: Path) -> SimulationConfig:
-    """Read a config, and the outline file that it may name, relative to its own folder."""
+    """Read a config, and the body's file that it may name, relative to its own folder."""
     table = read_table(path)
     match table:
         case {"flow": {"body": {"shape": "outline", "file": str(name)} as body}} if "points" not in body:
             body["points"] = read_outline(path.parent / name).tolist()
             del body["file"]
+        case {"flow": {"body": {"shape": "mesh"} as body} as flow}:
+            flow["body"] = with_mesh_read(body, path.parent)
     return validate(table, SimulationConfig, path)
 
 
@@ -123,13 +141,13 @@ def plan_runs(config: SimulationConfig, only: tuple[str, ...] = ()) -> list[RunP
     """Every run, or those whose names match one of the shell-style patterns in `only`."""
     runs = config.runs
     t = runs.interval * np.arange(1, runs.snapshots + 1)
-    steady = sorted((speed, split) for split in SPLITS for speed in getattr(runs.steady, split))
-    plans = [
-        RunPlan(f"steady_{speed}", split, t, np.broadcast_to(speed, t.shape), np.broadcast_to(0.0, t.shape))
-        for speed, split in steady
-    ]
+    plans = []
+    for speed, angle, split in runs.steady.winds():
+        name = f"steady_{speed}_{angle:+g}" if angle else f"steady_{speed}"
+        plans.append(RunPlan(name, split, t, *(np.broadcast_to(each, t.shape) for each in (speed, angle))))
     if runs.changing:
         plans += [plan for plan, _ in _changing_runs(runs.changing, "gust_{:02}", t, runs.interval)]
+    plans = [_settled(plan, config, runs.settling) for plan in plans]
     if runs.varied:
         plans += _varied_runs(runs.varied, config)
     if not plans:
@@ -157,7 +175,6 @@ def _changing_runs(
 
 
 def _varied_runs(varied: VariedRuns, config: SimulationConfig) -> Iterator[RunPlan]:
-    """Each begins once the start-up has left the channel."""
     flow, interval = config.flow, config.runs.interval
     t = interval * np.arange(1, (varied.snapshots or config.runs.snapshots) + 1)
     for plan, rng in _changing_runs(varied, "rig_{:03}", t, interval):
@@ -165,5 +182,10 @@ def _varied_runs(varied: VariedRuns, config: SimulationConfig) -> Iterator[RunPl
             rig = draw_rig(flow, varied.by, rng)
         except ValueError as error:
             raise InputError(f"in {plan.name}, {error}; make runs.varied.by smaller") from None
-        settled = interval * round(_CROSSINGS_TO_SETTLE * flow.size[0] / plan.speeds[0] / interval)
-        yield replace(plan, t=settled + t, rig=rig)
+        yield _settled(replace(plan, rig=rig), config, max(config.runs.settling, _CROSSINGS_TO_SETTLE))
+
+
+def _settled(plan: RunPlan, config: SimulationConfig, crossings: float) -> RunPlan:
+    """It begins once its first wind has crossed the channel so many times."""
+    interval, crossing = config.runs.interval, config.flow.size[0] / plan.speeds[0]
+    return replace(plan, t=interval * round(crossings * crossing / interval) + plan.t)

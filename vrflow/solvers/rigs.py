@@ -11,7 +11,9 @@ from scipy.fft import next_fast_len
 from vrflow.codec.residual import resample
 from vrflow.config import Settings
 from vrflow.fields import Floats
-from vrflow.solvers.bodies import Outline
+from vrflow.solvers.bodies import Body, Mesh, Outline
+from vrflow.solvers.bodies.solids import packed
+from vrflow.solvers.bodies.surface import Surface
 from vrflow.solvers.settings import FlowSettings
 
 Share = Annotated[float, Meta(ge=0, le=0.5)]
@@ -40,19 +42,30 @@ class Rig:
 
 
 def draw_rig(flow: FlowSettings, most: Tolerances, random: np.random.Generator) -> Rig:
-    size, along, across, shear, viscosity, refinement, length = random.triangular(-1, 0, 1, 7).tolist()
-    outline = flow.body.outline()
-    middle, thickness = (outline.min(0) + outline.max(0)) / 2, np.ptp(outline, axis=0).min()
-    x, y = (middle + most.body_place * thickness * np.array([along, across])).tolist()
-    columns, rows = (round(count * most.refinement ** abs(refinement)) for count in flow.cells)
+    draws = random.triangular(-1, 0, 1, 5 + len(flow.cells)).tolist()
+    size, along, across, shear, viscosity, refinement, length, *aside = draws
+    columns, *others = (round(count * most.refinement ** abs(refinement)) for count in flow.cells)
     longer = round(columns * most.length ** abs(length))
     longer = next_fast_len(longer, real=True) if most.length > 1 else columns
     varied = replace(
         flow,
-        size=(flow.size[0] * longer / columns, flow.size[1]),
-        cells=(longer, rows),
+        size=(flow.size[0] * longer / columns, *flow.size[1:]),
+        cells=(longer, *others),
         viscosity=flow.viscosity * most.viscosity**viscosity,
-        body=Outline(tuple(map(tuple, (outline - middle).tolist())), (x, y), 1 + most.body_size * size),
+        body=_varied(
+            flow.body, 1 + most.body_size * size, most.body_place * np.array([along, across, *aside])
+        ),
         inflow=replace(flow.inflow, shear=flow.inflow.shear + most.shear * shear),
     )
     return Rig(varied, columns)
+
+
+def _varied(body: Body, scale: float, thicknesses: Floats) -> Body:
+    """Scaled about its middle, and moved."""
+    surface = body.surface()
+    low, high = surface.bounds
+    middle = (low + high) / 2
+    points, position = surface.vertices - middle, tuple((middle + (high - low).min() * thicknesses).tolist())
+    if len(middle) == 2:
+        return Outline(tuple(map(tuple, points.tolist())), position, scale)
+    return Mesh(*packed(Surface(points, surface.facets)), position, scale)

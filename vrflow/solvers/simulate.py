@@ -9,14 +9,16 @@ from pathlib import Path
 import h5py
 import msgspec
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from vrflow.config import find_config
 from vrflow.errors import SolverError
-from vrflow.fields import Floats
+from vrflow.fields import AXES, Floats
 from vrflow.files import atomic_output, check_output, check_space
 from vrflow.progress import progress
 from vrflow.solvers.plan import RunPlan, load_simulation, plan_runs
 from vrflow.solvers.settings import FlowSettings
+from vrflow.solvers.threads import core_count
 from vrflow.solvers.tunnel import UNITS, Tunnel
 from vrflow.solvers.workers import cluster_workers, local_workers
 
@@ -58,7 +60,7 @@ def simulate(
     path, output = find_config(config), Path(output)
     settings = load_simulation(path)
     flow, plans = settings.flow, plan_runs(settings, (only,) if isinstance(only, str) else tuple(only))
-    fields = list(UNITS)[: 3 if pressure or settings.runs.pressure else 2]
+    fields = flow.velocity + ["p"] * (pressure or settings.runs.pressure)
     check_output(output, overwrite, [path])
     size = 4 * sum(len(plan.t) for plan in plans) * len(fields) * math.prod(flow.cells)
     check_space(output, size, "take fewer runs with --only")
@@ -67,7 +69,7 @@ def simulate(
             file.attrs["config"] = path.read_text(encoding="utf-8-sig")
             file.attrs["tunnel"] = msgspec.json.encode(flow).decode()
             grid = flow.grid()
-            file["x"], file["y"], file["mask"] = grid.x, grid.y, grid.mask
+            file.update(zip(AXES, grid.axes, strict=False), mask=grid.mask)
             runs = file.create_group("runs", track_order=True)
             slots = {plan: _Slot(partial, _lay_out(runs, plan, fields, grid.shape)) for plan in plans}
         winds, failures = _sweep(flow, slots, "p" in fields, jobs, scheduler)
@@ -102,13 +104,18 @@ def _sweep(
 ) -> tuple[dict[str, Floats], dict[str, str]]:
     """Fill the slots. Returns the wind of each finished run and the cause of each failure, by name."""
     winds, failures = {}, {}
+    # Cores that would have no run of their own help with another's.
+    threads = 1 if scheduler else max(1, (jobs or core_count()) // len(slots))
     with (
         cluster_workers(scheduler) if scheduler else local_workers(jobs) as pool,
         progress("Simulating", sum(plan.speeds.sum() for plan in slots)) as advance,
     ):
         # A faster wind takes more steps. Starting those runs first keeps every core busy to the end.
         order = sorted(slots, key=lambda plan: -plan.speeds.sum())
-        pending = {pool.submit(_run, flow, p, pressure, None if scheduler else slots[p]): p for p in order}
+        pending = {
+            pool.submit(_run, flow, plan, pressure, threads, None if scheduler else slots[plan]): plan
+            for plan in order
+        }
         while pending:
             # On Windows, Ctrl-C cannot end a wait.
             for future in wait(pending, 0.1, FIRST_COMPLETED).done:
@@ -123,11 +130,11 @@ def _sweep(
 
 
 def _run(
-    flow: FlowSettings, plan: RunPlan, pressure: bool, slot: _Slot | None
+    flow: FlowSettings, plan: RunPlan, pressure: bool, threads: int, slot: _Slot | None
 ) -> tuple[Floats, list[Floats]]:
     """Returns the wind's (n, 2) speed and angle, and the snapshots unless they went into `slot`."""
     rig, mask = plan.rig, flow.grid().mask
-    tunnel = Tunnel(rig.flow if rig else flow, float(plan.speeds[0]), float(plan.angles[0]))
+    tunnel = Tunnel(rig.flow if rig else flow, float(plan.speeds[0]), float(plan.angles[0]), threads)
     wind = np.empty((len(plan.t), 2))
 
     def snapshots() -> Iterator[Floats]:
@@ -138,9 +145,10 @@ def _run(
             snapshot = tunnel.snapshot(pressure)
             yield np.ascontiguousarray(rig.seen(snapshot, mask.shape) * mask) if rig else snapshot
 
-    if slot is None:
-        return wind, list(snapshots())
-    slot.fill(snapshots())
+    with threadpool_limits(1):
+        if slot is None:
+            return wind, list(snapshots())
+        slot.fill(snapshots())
     return wind, []
 
 

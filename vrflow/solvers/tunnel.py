@@ -1,7 +1,8 @@
-"""Incompressible 2-D flow past a body, stepped on demand. docs/solver.md describes the method."""
+"""Incompressible flow past a body in two or three dimensions. docs/solver.md describes the method."""
 
 import math
 from collections.abc import Mapping
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -10,61 +11,62 @@ from vrflow.config import validate
 from vrflow.errors import InputError, SolverError
 from vrflow.fields import Floats
 from vrflow.solvers import kernels
-from vrflow.solvers.bodies import wall_friction
+from vrflow.solvers.bodies.walls import wall_friction
 from vrflow.solvers.inflow import Follower
 from vrflow.solvers.kernels import PAD
 from vrflow.solvers.poisson import Poisson
-from vrflow.solvers.settings import FlowSettings
+from vrflow.solvers.settings import MAX_ANGLE_DEGREES, FlowSettings
+from vrflow.solvers.threads import Threads
 
-UNITS = {"u": "m/s", "v": "m/s", "p": "Pa"}
-MAX_ANGLE_DEGREES = 45.0
+UNITS = {"u": "m/s", "v": "m/s", "w": "m/s", "p": "Pa"}
 
 # The three stages are stable up to a Courant number of 1.62 and a diffusion number of 2.51.
 _COURANT, _DIFFUSION = 1.3, 2.0
 _RUNAWAY = 1000  # times the fastest wind so far
-_INNER = np.s_[PAD:-PAD, PAD:-PAD]
 
 
 def step_rate(settings: FlowSettings, crossing: float) -> float:
     """Steps per second of scene time, where the fastest fluid crosses `crossing` cells per second."""
-    dx, dy = settings.spacing
-    return crossing / _COURANT + 4 * settings.viscosity * (1 / dx**2 + 1 / dy**2) / _DIFFUSION
+    return crossing / _COURANT + 4 * settings.viscosity * sum(1 / h**2 for h in settings.spacing) / _DIFFUSION
 
 
 class Tunnel:
-    """A wind tunnel that starts at `t = 0` with the wind already at `speed` (default: the settings')."""
+    """A wind tunnel that starts at `t = 0` with the wind already at `speed` (default: the settings').
+
+    A large grid is stepped by up to `threads` threads (default: one a core).
+    """
 
     def __init__(
         self,
         settings: FlowSettings | Mapping[str, Any],
         speed: float | None = None,
         angle_degrees: float = 0.0,
+        threads: int | None = None,
     ) -> None:
         if not isinstance(settings, FlowSettings):
             settings = validate(settings, FlowSettings, "the tunnel's settings")
         self.settings, self.grid, self.t = settings, settings.grid(), 0.0
-        self.force = np.zeros(2)  # on the body, along x and y, in N per metre of span
-        inflow, (ny, nx), (dx, dy) = settings.inflow, self.grid.shape, settings.spacing
+        inflow, shape, self._spacing = settings.inflow, self.grid.shape, settings.spacing
+        self.force = np.zeros(len(shape))  # on the body along each axis, in N; on a plane, per metre of span
         speed = inflow.speed if speed is None else speed
         self._speed = Follower(speed, inflow.acceleration, inflow.smoothing)
         self._angle = Follower(angle_degrees, inflow.turn_rate_degrees, inflow.smoothing)
         self._top_speed = 0.0
         self.set_inflow(speed, angle_degrees)
 
-        height = self.grid.y / settings.size[1]
-        profile = height * (1 - height) if inflow.profile == "parabolic" else np.ones(ny)
-        profile = profile * (1 + inflow.shear * (2 * height - 1))
-        self._profile = profile / profile.mean()
+        self._padded, self._inner = tuple(n + 2 * PAD for n in shape), (slice(PAD, -PAD),) * len(shape)
+        size = math.prod(self._padded)
+        self._strides = tuple(math.prod(self._padded[len(shape) - axis :]) for axis in range(len(shape)))
+        self._rows, self._rows_before = _rows(shape, self._strides)
+        self._profile = _profile(settings, self.grid.axes)
         self._slip = 1.0 if settings.sides == "free-stream" else -1.0
-        self._velocity, *self._stages = np.zeros((3, 2, ny + 2 * PAD, nx + 2 * PAD), np.float32)
-        self._pressure = np.zeros_like(self._velocity[0])
-        self._source = np.empty((ny, nx), np.float32)
-        self._poisson = Poisson(nx, ny, dx, dy)
+        self._velocity, *self._stages = np.zeros((3, len(shape), size), np.float32)
+        self._pressure = np.zeros(size, np.float32)
+        self._potential = np.empty((len(self._rows), shape[-1]), np.float32)
+        self._threads = Threads(threads, self.grid.mask.size)
+        self._poisson = Poisson(shape, self._spacing[::-1], self._threads)
         self._solid = np.flatnonzero(~self.grid.mask)
-        outline, x, y = settings.body.outline(), self.grid.x, self.grid.y
-        frictions = wall_friction(outline, x - dx / 2, y), wall_friction(outline[:, ::-1], y - dy / 2, x).T
-        padded = [np.pad(settings.viscosity * friction, PAD).ravel() for friction in frictions]
-        self._walls = [(np.flatnonzero(friction), friction[friction > 0]) for friction in padded]
+        self._walls = [self._wall(component) for component in range(len(shape))]
         self._start()
 
     @property
@@ -94,10 +96,10 @@ class Tunnel:
 
     def advance(self, t: float) -> None:
         """Step to exactly the scene time `t`. A time that has passed changes nothing."""
-        (dx, dy), inflow = self.settings.spacing, self.settings.inflow
+        dx, inflow = self._spacing[0], self.settings.inflow
         while self.t < t:
-            crossing = kernels.fastest_crossing(self._velocity, dx, dy)
-            if not crossing < _RUNAWAY * self._top_speed / min(dx, dy):
+            crossing = kernels.fastest_crossing(self._velocity, self._spacing)
+            if not crossing < _RUNAWAY * self._top_speed / min(self._spacing):
                 raise SolverError(
                     f"the flow blew up at t = {self.t:g} s, with an inflow of {self.inflow:g} m/s"
                 )
@@ -110,38 +112,43 @@ class Tunnel:
             self.t = t if steps == 1 else self.t + dt
 
     def snapshot(self, pressure: bool = False) -> Floats:
-        """u, v and on request p at the cell centres: (fields, ny, nx) float32, zero inside the body.
+        """The velocity and on request p at the cell centres: (fields, *shape) float32, zero inside the body.
 
         The pressure is relative to its mean over the outlet.
         """
-        u, v = self._velocity
-        fields = np.empty((2 + pressure, *self.grid.shape), np.float32)
-        np.add(u[_INNER], u[PAD:-PAD, PAD + 1 : 1 - PAD], out=fields[0])
-        np.add(v[_INNER], v[PAD + 1 : 1 - PAD, PAD:-PAD], out=fields[1])
-        fields[:2] *= 0.5
+        fields = np.empty((len(self._spacing) + pressure, *self.grid.shape), np.float32)
+        kernels.centre(fields.reshape(-1, *self._potential.shape), self._velocity, self._rows, self._strides)
         if pressure:
-            inner = self._pressure[_INNER]
-            fields[2] = self.settings.density * (inner - inner[:, -1].mean())
+            inner = self._pressure.reshape(self._padded)[self._inner]
+            fields[-1] = self.settings.density * (inner - inner[..., -1].mean())
         fields.reshape(len(fields), -1)[:, self._solid] = 0
         return fields
 
-    def _wind(self) -> tuple[float, float]:
+    def _wall(self, component: int) -> tuple[np.ndarray, Floats]:
+        """The faces at which the body brakes that component, and how hard."""
+        faces = list(self.grid.axes)
+        faces[component] = faces[component] - self._spacing[component] / 2
+        friction = np.pad(wall_friction(self.settings.body.surface(), faces, component), PAD).ravel()
+        return np.flatnonzero(friction), self.settings.viscosity * friction[friction > 0]
+
+    def _wind(self) -> tuple[float, ...]:
         angle = math.radians(self.angle_degrees)
-        return self.inflow * math.cos(angle), self.inflow * math.sin(angle)
+        return (self.inflow * math.cos(angle), self.inflow * math.sin(angle), 0.0)[: len(self._spacing)]
 
     def _start(self) -> None:
-        """Potential flow round the body, plus a sideways puff behind it that sets off the shedding."""
-        outline, wind, velocity = self.settings.body.outline(), self._wind(), self._velocity
-        (_, bottom), (rear, top) = outline.min(0), outline.max(0)
-        radius = max((top - bottom) / 2, self.settings.spacing[1])
-        distance = np.hypot(self.grid.x - rear - radius, self.grid.y[:, None] - (bottom + top) / 2)
-        velocity[0, PAD:-PAD] = wind[0] * self._profile[:, None]
-        velocity[1] = wind[1]
-        velocity[1][_INNER] += self.inflow * np.exp(-((distance / radius) ** 2))
+        """Potential flow round the body, plus a puff along y behind it that sets off the shedding."""
+        (low, high), wind = self.settings.body.surface().bounds, self._wind()
+        radius = max((high[1] - low[1]) / 2, self._spacing[1])
+        puff = zip(self.grid.axes, [high[0] + radius, *(low + high)[1:] / 2], strict=True)
+        squared = reduce(np.add.outer, [(axis - middle) ** 2 for axis, middle in puff][::-1])
+        u, v = (component.reshape(self._padded) for component in self._velocity[:2])
+        u[self._inner[:-1]] = wind[0] * self._profile.reshape(*self.grid.shape[:-1], 1)
+        v[...] = wind[1]
+        v[self._inner] += self.inflow * np.exp(-squared / radius**2)
         for _ in range(40):
-            for component, (faces, friction) in zip(velocity, self._walls, strict=True):
-                component.flat[faces[np.isinf(friction)]] = 0
-            self._project(velocity, 1.0)
+            for component, (faces, friction) in zip(self._velocity, self._walls, strict=True):
+                component[faces[np.isinf(friction)]] = 0
+            self._project(self._velocity, 1.0)
         self._pressure[:] = 0
 
     def _step(self, dt: float, memory: float) -> None:
@@ -150,29 +157,55 @@ class Tunnel:
         Pressure and force are averaged over `memory`, at least `dt`. A sliver of a step would otherwise
         turn the last step's small slip at the wall into a spike.
         """
-        (dx, dy), viscosity, width = self.settings.spacing, self.settings.viscosity, self._pressure.shape[1]
-        axes = (((1, width), (dx, dy)), ((width, 1), (dy, dx)))
+        constants = self._pressure, self._strides, self._spacing, self.settings.viscosity
+        margin = PAD * self._strides[-1]
         start = latest = self._velocity
         first, second = self._stages
-        elapsed, removed = 0.0, [0.0, 0.0]
+        elapsed, removed = 0.0, []
         for span, out in ((dt / 3, first), (dt / 2, second), (dt, first)):
             self._speed.advance(span - elapsed)
             self._angle.advance(span - elapsed)
-            for n, axis in enumerate(axes):
-                kernels.momentum(
-                    out[n], start[n], latest[n], latest[1 - n], self._pressure, *axis, viscosity, span
-                )
-                removed[n] = kernels.brake(out[n], *self._walls[n], span)
-            wind = self._wind()
-            kernels.boundaries(out, start, self._profile, wind, self._slip, wind[0] * span / dx)
+            stage = partial(kernels.momentum, out, start, latest, *constants, span)
+            self._threads.share(stage, margin, len(self._pressure) - margin)
+            removed = [kernels.brake(out[n], *wall, span) for n, wall in enumerate(self._walls)]
+            self._set_boundaries(out, start, span)
             elapsed, latest = span, out
         self._project(first, memory)
         self._velocity, self._stages = first, [start, second]
-        momentum = self.settings.density * dx * dy * np.array(removed)
+        momentum = self.settings.density * math.prod(self._spacing) * np.array(removed)
         self.force = self.force * (1 - dt / memory) + momentum / memory
 
     def _project(self, velocity: Floats, dt: float) -> None:
-        dx, dy = self.settings.spacing
-        kernels.divergence(self._source, velocity, dx, dy)
-        kernels.correct(velocity, self._pressure, self._poisson.solve(self._source), dx, dy, dt)
-        kernels.boundaries(velocity, velocity, self._profile, self._wind(), self._slip, 0.0)
+        potential, rows, spacing = self._potential, self._rows, self._spacing
+
+        def diverge(first: int, last: int) -> None:
+            kernels.divergence(potential[first:last], velocity, rows[first:last], self._strides, spacing)
+
+        self._threads.share(diverge, 0, len(rows))
+        self._poisson.solve(potential.reshape(self.grid.shape))
+        correct = partial(kernels.correct, velocity, self._pressure, potential, rows, self._rows_before)
+        self._threads.share(partial(correct, spacing, dt), 0, len(rows))
+        self._set_boundaries(velocity, velocity, 0.0)
+
+    def _set_boundaries(self, new: Floats, old: Floats, elapsed: float) -> None:
+        wind, nx = self._wind(), self.settings.cells[0]
+        kernels.ends(new, old, self._rows, nx, self._profile, wind, wind[0] * elapsed / self._spacing[0])
+        kernels.sides(new, self._strides, wind, self._slip)
+
+
+def _rows(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Where each row starts in the padded layout, and (axes - 1, rows): the row before it along y and z."""
+    places = np.indices(shape[:-1]).reshape(len(shape) - 1, -1)[::-1]
+    rows_apart = np.array([1, shape[-2]])[: len(places), None]
+    starts = PAD + np.array(strides[1:]) @ (places + PAD)
+    return starts, np.ascontiguousarray(np.arange(len(starts)) - rows_apart * (places > 0))
+
+
+def _profile(settings: FlowSettings, axes: tuple[Floats, ...]) -> Floats:
+    """The wind at the start of each row, as a share of its mean."""
+    shares = [axis / length for axis, length in zip(axes[1:], settings.size[1:], strict=True)]
+    parabolic = settings.inflow.profile == "parabolic"
+    factors = [share * (1 - share) if parabolic else np.ones_like(share) for share in shares]
+    factors[0] = factors[0] * (1 + settings.inflow.shear * (2 * shares[0] - 1))
+    profile = reduce(np.multiply.outer, factors[::-1]).ravel()
+    return np.asarray(profile / profile.mean())

@@ -11,10 +11,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-import numba
-
 from vrflow.errors import ConnectionFailed, MissingExtra
 from vrflow.signals import starting_children
+from vrflow.solvers.threads import core_count
 
 _log = logging.getLogger(__name__)
 
@@ -33,8 +32,7 @@ class _Pool(ProcessPoolExecutor):
 @contextmanager
 def local_workers(count: int | None) -> Iterator[Executor]:
     """Processes that end at once when the block does, or when this process dies. Default: one a core."""
-    # numba counts the cores that this process may use, and Windows can wait on 61 workers at most.
-    count = count or min(numba.config.NUMBA_DEFAULT_NUM_THREADS, 61)  # type: ignore[attr-defined]
+    count = count or min(core_count(), 61)  # Windows can wait on no more
     context = multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
     pool = _Pool(count, context, initializer=_follow_parent, initargs=(lifeline,))

@@ -24,6 +24,7 @@ from vrflow.files import atomic_output, check_output
 from vrflow.models.device import choose_device
 from vrflow.models.flow_model import MODAL, FlowModel, load_flow_model
 from vrflow.models.flronet import GRID_KINDS
+from vrflow.solvers.bodies.mesh_file import with_body_read
 from vrflow.training.grid.pool import fill_pools
 from vrflow.training.grid.stages import ForecasterStart, read_sizes, train_grid
 from vrflow.training.modal.stages import train_modal
@@ -157,6 +158,7 @@ def _read_config(data: Path, config: str | Path | None) -> tuple[Recipe, dict[st
     if unknown := table.keys() - {"flow", "runs", "train", "scene"}:
         raise InputError(f"{path}: unknown key {min(unknown)!r}; training settings go under [train]")
     settings = validate(table.get("scene", {}), dict[str, Any], f"{path or data} [scene]")
+    settings = with_body_read(settings, (path or data).parent)
     recipe = validate(table.get("train", {}), Recipe, f"{path or data} [train]")
     return (
         recipe,

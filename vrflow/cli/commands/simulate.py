@@ -13,7 +13,7 @@ def command(
         typer.Option(metavar="PATTERN", help="Only the runs so named, such as 'steady_4.*'. Repeatable."),
     ] = None,
     pressure: Annotated[bool, typer.Option("--pressure", help="Store the pressure too.")] = False,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Local processes.  [default: every core]")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default: every core]")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
     ] = None,

@@ -20,10 +20,10 @@ from vrflow.scenes.cylinder.records import Record
 from vrflow.scenes.cylinder.wake import Wake
 from vrflow.scenes.flow import INFLOW, FlowScene
 from vrflow.scenes.geometry import to_grid, to_world, vector
-from vrflow.scenes.logic import DOUBLE_CLICK, FLOW, Hand, Moment, Person, Setup
+from vrflow.scenes.logic import DOUBLE_CLICK, Hand, Moment, Person, Setup
 from vrflow.solvers.bodies import Circle
 
-SMOKE, PROBE, SWITCH = "smoke-wand", "probe", "sensor-switch"
+PROBE, SWITCH = "probe", "sensor-switch"
 HALVE, RESTORE = "halve-sensors", "restore-sensors"
 START, MARK, FREQUENCY, SKIP = "start", "mark", "frequency", "skip"
 GUIDE, ANSWERS, RESULTS = "guide", "answers", "results"
@@ -216,19 +216,8 @@ class WakeLesson(FlowScene):
         self.show(Words(layer="clock", text=count))
 
     def _add_layers(self, crossing_time: float) -> None:
+        self.add_smoke(1.5 * crossing_time)
         self.layers += [
-            layers.Tracers(
-                id="smoke",
-                label="Smoke",
-                roles=ACTORS,
-                stream=FLOW,
-                plane=self.plane,
-                tool=SMOKE,
-                count=3000,
-                life=1.5 * crossing_time,
-                size=self.options.size / 200,
-                color="#ffffffd0",
-            ),
             layers.Markers(id=probe.TIP, label="Probe", roles=ACTORS),
             layers.Markers(id=ANSWERS, label="Right answers", roles=ACTORS),
             layers.Text(
@@ -251,7 +240,6 @@ class WakeLesson(FlowScene):
 
     def _add_controls(self, top_frequency: float) -> None:
         tools = (
-            (SMOKE, "Smoke wand", "#e8eef4"),
             (PROBE, "Probe", probe.COLOR),
             (SWITCH, "Sensor switch", "#ff6b6b"),
         )

@@ -26,7 +26,6 @@ _SILENCE, _FIRST_SILENCE = 10.0, 120.0  # the first answer may wait for the solv
 _MOST_BEHIND = 1.0
 _MOST_ORDERS = 32
 _HEADROOM = 0.8
-_SOLVED = ("u", "v", "p")
 
 
 class TunnelFeed:
@@ -36,17 +35,19 @@ class TunnelFeed:
         self, table: dict[str, Any], spec: ModelSpec, layout: Layout, warm_up: float | None, wall: float
     ) -> None:
         self.settings = validate(table, FlowSettings, "the scene's tunnel")
-        if foreign := [channel for channel in layout if channel.quantity not in (*_SOLVED, SPEED)]:
+        solved = {*self.settings.velocity, "p"}
+        if foreign := [channel for channel in layout if channel.quantity not in (*solved, SPEED)]:
             raise InputError(
                 f"the tunnel cannot measure {foreign[0].quantity!r} for the channel {foreign[0].name}; "
                 "use --source live or a log"
             )
         fields = [field.name for field in spec.fields]
-        self.knows_truth = {*fields} <= {*_SOLVED} and self.settings.cells == (len(spec.x), len(spec.y))
+        cells = tuple(len(axis) for axis in (spec.x, spec.y, spec.z) if axis)
+        self.knows_truth = {*fields} <= solved and self.settings.cells == cells
         self.wind = self._own_wind = (self.settings.inflow.speed, 0.0)  # m/s and degrees
         self.wants_truth = False
         self._truths: list[tuple[float, Floats]] = []
-        self._truth_shape = len(fields), len(spec.y), len(spec.x)
+        self._truth_shape = len(fields), *cells[::-1]
         self._steered = False
         self.restarts = 0
         self._polled = wall
@@ -78,7 +79,7 @@ class TunnelFeed:
             await asyncio.sleep(0.01)
 
     def take_truths(self) -> list[tuple[float, Floats]]:
-        """Scene times and (fields, ny, nx) in SI units, made while `wants_truth` was set."""
+        """Scene times and (fields, *shape) in SI units, made while `wants_truth` was set."""
         truths, self._truths = self._truths, []
         return truths
 

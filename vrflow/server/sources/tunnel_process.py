@@ -39,7 +39,7 @@ class Order(msgspec.Struct):
 
 class Sample(msgspec.Struct, tag=True):
     readings: bytes  # float32 (channels,) as a probe would report them
-    truth: bytes  # float32 (fields, ny, nx) in SI units, or empty
+    truth: bytes  # float32 (fields, *shape) in SI units, or empty
     wall_seconds: float  # what it took
 
 
@@ -117,13 +117,14 @@ def _start(channel: "execnet.Channel", home: str) -> None:
 
 
 def answer_orders(channel: execnet.Channel) -> None:
-    from vrflow.solvers.tunnel import UNITS, Tunnel
+    from vrflow.solvers.threads import core_count
+    from vrflow.solvers.tunnel import Tunnel
 
     try:
         start = msgspec.msgpack.decode(channel.receive(), type=Start)
-        tunnel, layout = Tunnel(start.settings, *start.wind), start.layout
+        tunnel, layout = Tunnel(start.settings, *start.wind, threads=max(1, core_count() - 1)), start.layout
         pressure = "p" in start.truth_fields or any(each.quantity == "p" for each in layout)
-        names = list(UNITS)[: 2 + pressure]
+        names = tunnel.settings.velocity + ["p"] * pressure
         sample, wanted = (
             Sampler(tunnel.grid, names, layout),
             [names.index(name) for name in start.truth_fields],
