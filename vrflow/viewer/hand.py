@@ -120,7 +120,8 @@ class Hand:
         shown = frozenset(tool.surfaces) - self._client.hidden
         if (tool.id, shown) not in self._surfaces:
             meshes = [each for each in self._scene.layers if each.id in shown and isinstance(each, Mesh)]
-            triangles = [np.empty((0, 3, 3)), *(mesh.points[mesh.faces] for mesh in meshes if not mesh.mount)]
-            self._surfaces[tool.id, shown] = Surface(np.concatenate(triangles))
-        surfaces = [self._surfaces[tool.id, shown], *(self._cuts[name] for name in shown & self._cuts.keys())]
-        return min(filter(None, (each.distance(eye, direction) for each in surfaces)), default=None)
+            triangles = [mesh.points[mesh.faces] for mesh in meshes if not mesh.mount]
+            self._surfaces[tool.id, shown] = Surface(np.concatenate(triangles or [np.empty((0, 3, 3))]))
+        distances = [self._cuts[name].distance(eye, direction) for name in shown & self._cuts.keys()]
+        distances.append(self._surfaces[tool.id, shown].distance(eye, direction))
+        return min(filter(None, distances), default=None)

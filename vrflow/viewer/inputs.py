@@ -78,7 +78,7 @@ class Inputs:
         self._down.discard(key)
         if down and key in _DRIVING and not self._gui.has_keyboard:
             self._down.add(key)
-        self._viewer.wish = sum((_DRIVING[each] for each in self._down), np.zeros(3))
+        self._viewer.wish = np.sum([(0, 0, 0), *(_DRIVING[each] for each in self._down)], 0)
 
     def key(self, key: str) -> None:
         """A character, or a name such as Enter."""

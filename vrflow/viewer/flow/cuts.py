@@ -52,7 +52,8 @@ class MovableCut:
         corner = centre - edges.sum(0) / 2
         self.aspect = float(lengths[0] / lengths[1])
         self.inputs = {"u_cut_corner": corner, "u_cut_across": edges[0], "u_cut_up": edges[1]}
-        self.rectangle = Placement(self._grid.at(corner), *(edges @ self._grid.edges), np.zeros(3))
+        across, up = edges @ self._grid.edges
+        self.rectangle = Placement(self._grid.at(corner), across, up, np.zeros(3))
 
     def distance(self, origin: Floats, direction: Floats) -> float | None:
         """Along a ray, to where it meets the cut within the grid."""

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from vrflow.client.frame import Frame
-from vrflow.fields import Floats
+from vrflow.codec.texture import Singles
+from vrflow.fields import Bools
 from vrflow.viewer.flow.bricks import Bricks, along_xyz, grid_words
 from vrflow.viewer.gpu import Gpu, Target, as_table
 
@@ -35,14 +37,14 @@ class Slices:
         gpu.check_texture(across * nx, up * ny, f"a grid of {grid_words(self.shape)}")
         return Target(np.zeros((up * ny, across * nx, 4), np.float32), kind, linear=kind == "rgba16f")
 
-    def laid_out(self, channels: list[Floats | None]) -> Floats:
-        """Four arrays of this shape, or None for 0, as the texture's texels."""
+    def laid_out(self, planes: list[Singles], mask: Bools) -> Singles:
+        """The texels of a field texture."""
         (across, up), (ny, nx) = self.tiles, self.shape[-2:]
         texels = np.zeros((up, ny, across, nx, 4), np.float32)
-        for channel, values in enumerate(channels):
-            for row in range(0 if values is None else up):
-                part = np.reshape(values, (-1, ny, nx))[row * across : (row + 1) * across]
-                texels[row, :, : len(part), :, channel] = part.swapaxes(0, 1)
+        channels: list[tuple[int, np.ndarray]] = [*enumerate(planes), (3, mask)]
+        for (channel, values), row in product(channels, range(up)):
+            part = values.reshape(-1, ny, nx)[row * across : (row + 1) * across]
+            texels[row, :, : len(part), :, channel] = part.swapaxes(0, 1)
         return texels.reshape(up * ny, across * nx, 4)
 
 
@@ -86,7 +88,7 @@ def _look_alike(old: Frame, new: Frame) -> bool:
     )
 
 
-def _three(values: list[Any], otherwise: float | None) -> tuple[Any, ...]:
+def _three(values: list[Any], otherwise: float) -> tuple[Any, ...]:
     return (*values, otherwise, otherwise)[:3]
 
 
@@ -116,8 +118,8 @@ class FieldTextures:
             )
         made.frame = frame
         if self._gpu.software:  # on the same processor, numpy is many times faster than a shader
-            planes = _three([frame.planes[index] for index in indices], None)
-            made.target.texture.set_data(made.slices.laid_out([*planes, frame.mask]))
+            planes = [frame.planes[index] for index in indices]
+            made.target.texture.set_data(made.slices.laid_out(planes, frame.mask))
         else:
             self._fill(made, kept, u_fields=_three(indices, -1))
         return made

@@ -32,7 +32,7 @@ class SliceDrawing(Drawing):
         self.view = layer.views[0]
         # Views of a stream that is sent only on request, such as the truth, are there to compare with.
         self.comparisons = [view for view in layer.views[1:] if self._on_request(view) and not layer.panel]
-        self.comparing = True
+        self.comparing = not state.streams[self.view.stream].is_volume  # whose truth costs far more
         self.shown: list[ViewTextures] = []  # the chosen view, then those beside it
         choices = [each for each in state.scene.controls if isinstance(each, Choice)]
         self._control = next((each.id for each in choices if each.layer == layer.id), "")

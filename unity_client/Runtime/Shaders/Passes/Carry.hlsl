@@ -179,20 +179,20 @@ float4 compute(float2 uv)
     // Unseen smoke keeps its turn.
     if (drawn || u_smoke > 0.5)
         age += u_steps * u_dt / u_life;
+    bool gathers = frac(0.618034 * vrfDivide(tracer, 1597.0).y) < u_gather.x;
+    // Coming back in at the far side keeps the inlet as well seeded as the rest.
+    bool wraps = u_smoke < 0.5 && !gathers;
     float3 at = state.xyz;
     bool going = drawn;
     for (float done = 0.0; done < u_steps && going; done += 1.0)
     {
         at = carried(at, u_dt);
+        at = wraps ? frac(at) : at;
         going = isFluid(at);
     }
     if (going && age < 1.0)
         return float4(at, age);
     if (u_smoke > 0.5)
         return age < 1.0 ? float4(at, age - 2.0) : startedAtTip(scattered(tracer), frac(age));
-    bool gathers = frac(0.618034 * vrfDivide(tracer, 1597.0).y) < u_gather.x;
-    // Coming back in at the far side keeps the inlet as well seeded as the rest.
-    if (drawn && age < 1.0 && !gathers && !isInside(at))
-        return float4(frac(at), age);
     return startedAnywhere(scattered(tracer), drawn && age < 1.0 ? 0.0 : frac(age), gathers);
 }

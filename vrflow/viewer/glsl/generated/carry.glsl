@@ -143,11 +143,16 @@ vec4 compute(vec2 uv)
     {
         age += ((u_steps * u_dt) / u_life);
     }
+    bool gathers = fract(0.618034 * vrfDivide(tracer, 1597.0).y) < u_gather.x;
+    bool wraps = (u_smoke < 0.5) && (!gathers);
     vec3 at = state.xyz;
     bool going = drawn;
     for (float done = 0.0; (done < u_steps) && going; done += 1.0)
     {
         at = carried(at, u_dt);
+        vec3 _1474 = fract(at);
+        bvec3 _1476 = bvec3(wraps);
+        at = vec3(_1476.x ? _1474.x : at.x, _1476.y ? _1474.y : at.y, _1476.z ? _1474.z : at.z);
         going = isFluid(at);
     }
     if (going && (age < 1.0))
@@ -156,15 +161,10 @@ vec4 compute(vec2 uv)
     }
     if (u_smoke > 0.5)
     {
-        vec4 _1484 = vec4(at, age - 2.0);
-        vec4 _1489 = startedAtTip(scattered(tracer), fract(age));
-        bvec4 _1491 = bvec4(age < 1.0);
-        return vec4(_1491.x ? _1484.x : _1489.x, _1491.y ? _1484.y : _1489.y, _1491.z ? _1484.z : _1489.z, _1491.w ? _1484.w : _1489.w);
-    }
-    bool gathers = fract(0.618034 * vrfDivide(tracer, 1597.0).y) < u_gather.x;
-    if (((drawn && (age < 1.0)) && (!gathers)) && (!isInside(at)))
-    {
-        return vec4(fract(at), age);
+        vec4 _1508 = vec4(at, age - 2.0);
+        vec4 _1513 = startedAtTip(scattered(tracer), fract(age));
+        bvec4 _1515 = bvec4(age < 1.0);
+        return vec4(_1515.x ? _1508.x : _1513.x, _1515.y ? _1508.y : _1513.y, _1515.z ? _1508.z : _1513.z, _1515.w ? _1508.w : _1513.w);
     }
     return startedAnywhere(scattered(tracer), (drawn && (age < 1.0)) ? 0.0 : fract(age), gathers);
 }
