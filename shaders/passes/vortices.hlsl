@@ -73,6 +73,7 @@ float4 shade(Varyings i)
     float3 normal = normalize(i.shape.xyz);
     float3 facing = normalize(i.toEye);
     float rim = 1.0 - abs(dot(normal, facing));
-    float3 color = vrfLight(i.color.rgb, normal, facing) + 0.25 * rim * rim * i.color.rgb;
+    // A dark rim sets a solid core off from those behind it, and a bright one shows the edge of glass.
+    float3 color = vrfLight(i.color.rgb, normal, facing) * (1.1 + lerp(0.4, -0.55, step(1.0, i.color.a)) * rim * rim);
     return float4(saturate(color), lerp(i.color.a, 1.0, 0.8 * rim * rim * sign(i.color.a)));
 }

@@ -72,7 +72,7 @@ CUT = layers.Slice(
 )
 # A ball round the core. It is green, and would be blue if it turned the other way.
 VORTICES = layers.Vortices(
-    id="vortices", stream=NAME, plane=PLANE, level=50.0, facets=1024, scale=Scale("green", -20.0, 20.0)
+    id="vortices", stream=NAME, plane=PLANE, level=20.0, facets=1024, scale=Scale("green", -20.0, 20.0)
 )
 # All start at the eddy.
 TRACERS = layers.Tracers(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from scipy.ndimage import convolve, generate_binary_structure
 
 from tests.protocol import lopsided
 from tests.protocol.lopsided import AXES, CORE, CORE_IN_WORLD, GRID, PLANE, WIND_IN_WORLD
@@ -72,7 +73,10 @@ def test_the_mouse_slides_and_turns_the_cut(volume):
 def facets_in_numpy(level):
     velocity = lopsided.BASIS.expand(lopsided.STEADY)[:3] * 2.0
     slopes = np.array([np.gradient(each, GRID.z, GRID.y, GRID.x)[::-1] for each in velocity])
-    within = -0.5 * np.einsum("ij...,ji...->...", slopes, slopes) >= (level / 2) ** 2
+    turning, strain = (
+        np.sqrt(0.5 * np.square(slopes + sign * slopes.swapaxes(0, 1)).sum((0, 1))) for sign in (-1, 1)
+    )
+    within = convolve(turning - 1.25 * strain, generate_binary_structure(3, 1) / 7, mode="nearest") >= level
     within[..., :6] = False  # round the block
     return {
         (*map(int, cell[::-1]), 3 - axis)

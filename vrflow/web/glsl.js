@@ -1076,6 +1076,36 @@ vec4 shade(Varyings i, int quantity, bool subtract)
 }
 #endif
 `,
+  soften: `
+uniform vec3 u_shape;
+uniform vec2 u_tiles;
+uniform sampler2D u_swirl;
+
+vec2 texelOf(vec3 cell, vec3 shape)
+{
+    vec3 inside = clamp(cell, vec3(0.0), shape - vec3(1.0));
+    float row = floor((inside.z + 0.5) / u_tiles.x);
+    return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
+}
+
+vec4 bothSides(vec3 cell, vec3 axis)
+{
+    return vrfTexel(u_swirl, texelOf(cell - axis, u_shape)) + vrfTexel(u_swirl, texelOf(cell + axis, u_shape));
+}
+
+vec3 cellAt(vec2 uv)
+{
+    vec2 tile = floor(uv * u_tiles);
+    return vec3(floor(((uv * u_tiles) - tile) * u_shape.xy), tile.x + (tile.y * u_tiles.x));
+}
+
+vec4 compute(vec2 uv)
+{
+    vec3 cell = cellAt(uv);
+    vec4 around = (bothSides(cell, vec3(1.0, 0.0, 0.0)) + bothSides(cell, vec3(0.0, 1.0, 0.0))) + bothSides(cell, vec3(0.0, 0.0, 1.0));
+    return (vrfTexel(u_swirl, uv) + around) / vec4(7.0);
+}
+`,
   spheres: `
 uniform float u_elapsed;
 
@@ -1681,9 +1711,12 @@ vec4 compute(vec2 uv)
     vec4 x = slopeAt(cell, vec3(1.0, 0.0, 0.0)) / vec4(u_level);
     vec4 y = slopeAt(cell, vec3(0.0, 1.0, 0.0)) / vec4(u_level);
     vec4 z = slopeAt(cell, vec3(0.0, 0.0, 1.0)) / vec4(u_level);
-    float q = ((((-0.5) * (((x.x * x.x) + (y.y * y.y)) + (z.z * z.z))) - (y.x * x.y)) - (z.x * x.z)) - (z.y * y.z);
+    vec3 curl = curlOf(x.xyz, y.xyz, z.xyz);
+    vec3 stretch = vec3(x.x, y.y, z.z);
+    vec3 skew = vec3(y.z + z.y, z.x + x.z, x.y + y.x);
+    float swirl = length(curl) - (1.2 * sqrt((2.0 * dot(stretch, stretch)) + dot(skew, skew)));
     float clear = ((sign(x.w) * sign(y.w)) * sign(z.w)) * step(0.5, vrfTexel(u_field, uv).w);
-    vec2 values = vec2((clear * 2.0) * sqrt(max(q, 0.0)), dot(curlOf(x.xyz, y.xyz, z.xyz), u_axis));
+    vec2 values = vec2(mix(-length(curl), swirl, clear), dot(curl, u_axis));
     return vec4(clamp(values, vec2(-60000.0), vec2(60000.0)), 0.0, 0.0);
 }
 `,

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from tests.protocol import toy
+from tests.protocol import lopsided, toy
 from tests.protocol.simulation import Peer, World
 from vrflow.errors import InputError
 from vrflow.protocol import layers
-from vrflow.protocol.messages import FrameMessage, Pose, Reading, Set
+from vrflow.protocol.messages import FrameMessage, Hello, Pose, Reading, Set
+from vrflow.protocol.sending.session import cannot_show
 from vrflow.protocol.updates import Clock, Hidden, Row, Rows, Setting, Texture, Words
 from vrflow.protocol.wire import decode_downstream, encode
 
@@ -176,3 +177,11 @@ def test_a_scene_that_clients_could_not_draw_is_refused_at_the_server(layer, tex
     scene = toy.make_scene()
     with pytest.raises(InputError, match=text):
         toy.make_broadcast().describe(replace(scene, layers=[*scene.layers, layer]))
+
+
+def test_a_grid_too_large_for_plain_textures_is_refused_with_its_size():
+    scene = lopsided.make_scene()
+    large = replace(scene, streams=[replace(lopsided.STREAM, nx=200, ny=128, nz=100)])
+    refusal = cannot_show(large, Hello(protocol=2, plain=True))
+    assert refusal.reason == "size" and "4 fields on 200 x 128 x 100 cells" in refusal.text
+    assert not cannot_show(large, Hello(protocol=2)) and not cannot_show(scene, Hello(protocol=2, plain=True))

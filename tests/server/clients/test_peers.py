@@ -64,6 +64,20 @@ def test_a_version_mismatch_names_both(address):
     assert "version 7" in refusal["text"] and "speaks 2" in refusal["text"]
 
 
+@pytest.mark.parametrize("role", ["viewer", "trainee", None])
+def test_a_drawing_client_of_version_1_is_told_to_update(address, role):
+    with Raw(address) as peer:
+        refusal = peer.hello(protocol=1, role=role)
+    assert (refusal["reason"], refusal["retry"]) == ("version", False)
+    assert refusal["text"].endswith("version 1, but this server speaks 2; update the client")
+
+
+def test_a_sender_of_version_1_is_welcomed_in_it(address):
+    with Raw(address) as peer:
+        welcome = peer.hello(protocol=1, role="sensor")
+    assert (welcome["type"], welcome["protocol"]) == ("welcome", 1) and welcome["channels"]
+
+
 def test_an_oversized_message_is_refused_with_its_size_and_the_limit(address):
     with Raw(address) as peer:
         peer.hello(role="sensor")

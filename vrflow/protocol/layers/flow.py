@@ -63,11 +63,11 @@ class Tracers(BaseLayer, frozen=True, kw_only=True):
 
 
 class Vortices(BaseLayer, frozen=True, kw_only=True):
-    """The surface of a volume's vortices, which the client finds by the Q criterion."""
+    """The surface of a volume's vortices, which the client finds where turning outweighs strain."""
 
     stream: str
     plane: Plane = Plane()
-    level: float = 1.0  # 1/s, of 2 sqrt(Q): in a core that turns as a solid does, that is its vorticity
+    level: float = 1.0  # 1/s, of the swirl: in a core that turns as a solid does, that is its vorticity
     facets: Annotated[int, Meta(ge=0, le=MAX_FACETS)] = 32768  # the most that are drawn
     color: Color = "#c8d8ff"  # with an alpha under 1, it is like glass
     scale: Scale | None = None  # colours it by the vorticity about `axis`

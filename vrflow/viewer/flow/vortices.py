@@ -1,4 +1,4 @@
-"""The vortices' surface: the passes `swirl`, `count`, `scan`, `find` and `vortices`."""
+"""The vortices' surface: the passes `swirl`, `soften`, `count`, `scan`, `find` and `vortices`."""
 
 import math
 
@@ -17,7 +17,7 @@ class VorticesDrawing(Drawing):
         self._layer, self.scale, self.opaque = layer, layer.scale, rgba(layer.color)[3] == 1
         stream, gpu = state.streams[layer.stream], state.gpu
         self._slices, self._placement = Slices(stream.shape), Placement.of(layer.plane, stream)
-        self._swirl = self._slices.target(gpu)
+        self._rough, self._swirl = self._slices.target(gpu), self._slices.target(gpu)
         self._runs = [gpu.table_target(math.ceil(math.prod(stream.shape) / _RUN), "a grid") for _ in range(2)]
         self.facets, self._quads = gpu.table_target(layer.facets, "vortices"), quads(max(layer.facets, 1))
         self._drawable = stream.is_volume and layer.level > 0
@@ -50,7 +50,8 @@ class VorticesDrawing(Drawing):
 
     def _find(self, velocity: FieldTexture) -> None:
         gpu, layer, runs, cells = self._gpu, self._layer, self._runs, self._slices.inputs
-        gpu.fill("swirl", self._swirl, u_level=layer.level, u_axis=unit(layer.axis), **velocity.inputs)
+        gpu.fill("swirl", self._rough, u_level=layer.level, u_axis=unit(layer.axis), **velocity.inputs)
+        gpu.fill("soften", self._swirl, u_swirl=self._rough.texture, **cells)
         gpu.fill("count", runs[0], u_swirl=self._swirl.texture, u_rows=runs[0].shape[0], **cells)
         stride = 1
         while stride < math.prod(runs[0].shape):

@@ -47,8 +47,11 @@ vec4 compute(vec2 uv)
     vec4 x = slopeAt(cell, vec3(1.0, 0.0, 0.0)) / vec4(u_level);
     vec4 y = slopeAt(cell, vec3(0.0, 1.0, 0.0)) / vec4(u_level);
     vec4 z = slopeAt(cell, vec3(0.0, 0.0, 1.0)) / vec4(u_level);
-    float q = ((((-0.5) * (((x.x * x.x) + (y.y * y.y)) + (z.z * z.z))) - (y.x * x.y)) - (z.x * x.z)) - (z.y * y.z);
+    vec3 curl = curlOf(x.xyz, y.xyz, z.xyz);
+    vec3 stretch = vec3(x.x, y.y, z.z);
+    vec3 skew = vec3(y.z + z.y, z.x + x.z, x.y + y.x);
+    float swirl = length(curl) - (1.2 * sqrt((2.0 * dot(stretch, stretch)) + dot(skew, skew)));
     float clear = ((sign(x.w) * sign(y.w)) * sign(z.w)) * step(0.5, vrfTexel(u_field, uv).w);
-    vec2 values = vec2((clear * 2.0) * sqrt(max(q, 0.0)), dot(curlOf(x.xyz, y.xyz, z.xyz), u_axis));
+    vec2 values = vec2(mix(-length(curl), swirl, clear), dot(curl, u_axis));
     return vec4(clamp(values, vec2(-60000.0), vec2(60000.0)), 0.0, 0.0);
 }
