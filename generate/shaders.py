@@ -17,7 +17,7 @@ _WEB = ("--es", "--version", "300")
 _INCLUDE = re.compile(r'^#include "(?:\.\./)?(.+)"\n', re.MULTILINE)
 _VALUE = r"(?:float[234]?|int|bool|Varyings|Top)"
 _FUNCTION = re.compile(rf"^{_VALUE} (\w+)\(([^)]*)\)", re.MULTILINE)
-_GLSL_UNIFORM = re.compile(r"\b(\w+ (u_\w+|vrfCoefficients)(?:\[\d+\])?);$", re.MULTILINE)
+_GLSL_UNIFORM = re.compile(r"\b(\w+ (u_\w+));$", re.MULTILINE)
 _GLSL_BLOCK = re.compile(
     r"^(?:struct (?=Varyings|Top)|\w+ (?=\w+\())(\w+).*?^};?\n", re.MULTILINE | re.DOTALL
 )
@@ -25,12 +25,11 @@ _GLSL_BLOCK = re.compile(
 
 def generated() -> dict[Path, str]:
     """The text that each generated file should have."""
-    maths, drawing = ((SOURCES / f"{name}.hlsl").read_text("utf-8") for name in ("vrflow", "drawing"))
+    shared = {path.stem: path.read_text("utf-8") for path in sorted(SOURCES.glob("*.hlsl"))}
     passes = {path.stem: path.read_text("utf-8") for path in sorted(SOURCES.glob("passes/*.hlsl"))}
-    cells = (SOURCES / "cells.hlsl").read_text("utf-8")
-    unity = {"Vrflow": maths, "Drawing": drawing, "Cells": cells} | {
-        f"Passes/{name.title()}": _whole(passes[name]) for name in passes
-    }
+    maths, drawing = shared["vrflow"], shared["drawing"]
+    sources = shared | {f"passes/{name}": text for name, text in passes.items()}
+    unity = {name.title(): _INCLUDE.sub(_capitalised, text) for name, text in sources.items()}
     viewer = _translate(maths, drawing, passes, _DESKTOP)
     del passes["marks"]  # the browser's marks are meshes
     web = _translate(maths, "#define VRF_COMETS\n" + drawing, passes, _WEB)
@@ -65,7 +64,7 @@ def _declarations(source: str, dialect: tuple[str, ...]) -> dict[str, str]:
         _run("glslangValidator", *options, "-e", "everything", hlsl, "-o", spirv)
         glsl = _run("spirv-cross", spirv, "--glsl-emit-ubo-as-plain-uniforms", *dialect)
     # Each binding sets its own default precision, and the uniforms leave the block that HLSL put them in.
-    glsl = re.sub(r"\b\w+\.(?=u_|vrfCoefficients)|\bhighp ", "", glsl)
+    glsl = re.sub(r"\b\w+\.(?=u_)|\bhighp ", "", glsl)
     glsl = re.sub(r"\d+\.\d{9,}(?:e-\d+)?", lambda long: str(np.float32(long[0])), glsl)
     found = {name: f"uniform {text};\n" for text, name in _GLSL_UNIFORM.findall(glsl.partition("(")[0])}
     found |= {block[1]: f"\n{block[0]}" for block in _GLSL_BLOCK.finditer(glsl)}
@@ -90,6 +89,10 @@ def _entry_point(source: str) -> str:
         arguments = ["anyTexture" if kind == "VRF_TEXTURE" else f"({kind})1" for kind in types]
         calls.append(f"{name}({', '.join(arguments)});")
     return f"sampler2D anyTexture;\nvoid everything() {{ {' '.join(calls)} }}\n"
+
+
+def _capitalised(include: re.Match[str]) -> str:
+    return include[0].replace(include[1], include[1].capitalize())
 
 
 def _whole(source: str) -> str:

@@ -13,7 +13,6 @@ from vispy import gloo
 from benchmarks.clients.viewer import report
 from benchmarks.stream.wake_run import WARM_UP
 from vrflow.cli.threads import use_one_thread
-from benchmarks.stream.wake_run import WARM_UP
 from vrflow.client import Frame, connect
 from vrflow.codec.bounds import to_texture
 from vrflow.data.scene_file import load_scene

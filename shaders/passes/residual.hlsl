@@ -8,8 +8,6 @@ uniform float u_planes_rows;
 uniform VRF_TEXTURE u_mask;
 uniform float u_mask_rows;
 uniform float3 u_fields; // as for `sum`
-uniform float3 u_plus; // with 0 here and 1 in u_times, the result is in texture units
-uniform float3 u_times;
 
 float3 sumsOf(float2 cell, float slice)
 {
@@ -37,5 +35,5 @@ float4 compute(float2 uv)
     float3 cell = cellAt(uv);
     float fluid = cell.z < u_shape.z ? step(0.5, vrfItem(u_mask, u_mask_rows, numberOf(cell, u_shape)).x) : 0.0;
     float3 planes = float3(planeAt(cell, u_fields.x), planeAt(cell, u_fields.y), planeAt(cell, u_fields.z));
-    return fluid * float4(nearestHalves(u_plus + u_times * (sumsAt(cell) + planes)), 1.0);
+    return fluid * float4(nearestHalves(sumsAt(cell) + planes), 1.0);
 }

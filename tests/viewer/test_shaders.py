@@ -4,7 +4,7 @@ from scipy.integrate import solve_ivp
 from scipy.ndimage import map_coordinates
 
 from tests.viewer.studio import read
-from vrflow.viewer.gpu import Target, build_program, read_glsl, texture
+from vrflow.viewer.gpu import Target, build_program, read_glsl, table_of, texture
 
 RANDOM = np.random.default_rng(3)
 NY, NX, SIZE = 14, 24, np.array([0.24, 0.14])
@@ -67,36 +67,48 @@ def test_colours_blend_between_stops_and_clamp(gpu):
     np.testing.assert_allclose(found, expected, atol=5e-3)
 
 
+def carried(gpu, states, field, **changes):
+    """After one picture of the pass `carry`, on a plane of unit size."""
+    old, new = Target(table_of(states)), Target(table_of(states))
+    grid = {"u_shape": (len(field), 1, 1), "u_tiles": (1, 1), "u_size": (1, 1, 1)}
+    flow = {"u_field": texture([field], "rgba16f", True), "u_offset": (0, 0, 0), "u_scale": (1, 1, 1)}
+    step = {"u_count": len(states), "u_life": 1, "u_steps": 4, "u_dt": 0.025, "u_shift": (0.3, 0.6, 0.1)}
+    source = {"u_smoke": 0, "u_gather": (0, 0), "u_tip": (0, 0, 0, 0), "u_last_tip": (0, 0, 0)}
+    inputs = grid | flow | step | source | {"u_spread": (0, 0, 0)} | changes
+    gpu.fill("carry", new, **old.as_table("states"), **inputs)
+    return read(new).reshape(-1, 4)[: len(states)]
+
+
+SMOKING = {"u_smoke": 1, "u_tip": (0.25, 0.75, 0.5, 1), "u_last_tip": (0.25, 0.75, 0.5)}
+
+
 @pytest.mark.parametrize(
-    ("state", "source", "expected"),
+    ("x", "age", "source", "expected"),
     [
-        ((0.1, 0.5, 0.2, 1), 2, (0.2, 0.5, 0.3, 1)),  # goes on
-        ((0.1, 0.5, 0.95, 1), 2, (0.25, 0.75, 0.05, 1)),  # too old
-        ((0.5, 0.5, 0.2, 1), 2, (0.25, 0.75, 0.3, 1)),  # into the body
-        ((0.95, 0.5, 0.2, 1), 2, (0.05, 0.5, 0.3, 1)),  # out, and in at the far edge
-        ((0.95, 0.5, 0.2, 1), 1, (0.25, 0.75, 0.3, 1)),  # smoke goes back to the tip
-        ((0.1, 0.5, 0.95, 1), 0, (0.25, 0.75, 0.05, 0)),  # and stays unseen once it is turned off
-        ((0.95, 0.5, 0.2, 0), 1, (1.05, 0.5, 0.3, 0)),  # unseen smoke waits for its turn
+        (0.1, 0.2, {}, (0.2, 0.3)),  # goes on
+        (0.1, 0.95, {}, (None, 0.05)),  # too old
+        (0.5, 0.2, {}, (None, 0.0)),  # into the body
+        (0.97, 0.2, {}, (0.07, 0.3)),  # out, and in at the far side with all its steps
+        (0.97, 0.2, SMOKING, (None, -1.7)),  # smoke that leaves waits unseen for its turn
+        (0.1, -1.05, SMOKING, (0.3, 0.05)),  # and then comes from the tip
+        (0.1, 0.95, {"u_smoke": 1}, (None, -1.95)),  # unless it is turned off
     ],
 )
-def test_a_tracer_starts_again(gpu, state, source, expected):
-    pair = np.tile([1.0, 0, 0, 1], (1, 50, 1))
-    pair[0, 29:40] = 0
-    expression = f"vrfTracer(pair, a, vec4(0, 0, 1, 1), vec2(1), 0.1, 1.0, vec2(0.25, 0.75), {source}.0)"
-    np.testing.assert_allclose(evaluate(gpu, expression, [state], pair)[0], expected, atol=1e-5)
+def test_a_tracer_starts_again(gpu, x, age, source, expected):
+    field = np.tile([1.0, 0, 5, 1], (50, 1))  # a plane's w moves nothing
+    field[29:40] = 0
+    ((x, _, z, age),) = carried(gpu, [(x, 0.5, 0.5, age)], field, **source)
+    assert age == pytest.approx(expected[1], abs=1e-5) and (age < 0 or not 0.58 < x < 0.8)
+    assert expected[0] is None or (x, z) == pytest.approx((expected[0], 0.5), abs=1e-5)
 
 
-@pytest.mark.parametrize("source", [2, 1])
-def test_tracers_that_began_together_start_again_spread_evenly(gpu, source):
+@pytest.mark.parametrize("smoke", [0, 1])
+def test_tracers_that_start_together_are_spread_evenly(gpu, smoke):
     """Over the whole grid, or for smoke, along the way that the tip has moved."""
-    old = np.concatenate([0.4 + 0.1 * RANDOM.random((40, 50, 2)), np.ones((40, 50, 2))], 2)
-    states, target = texture(old), Target(old)
-    still = {"u_pair": texture([[(0, 0, 0, 1)]]), "u_units": (0, 0, 1, 1), "u_metres": (1, 1)}
-    step = {"u_shift": (0.3, 0.6, 0.1), "u_steps": 1, "u_dt": 0.01, "u_life": 1, "u_source": source}
-    smoke = {"u_tips": (0, 0.5, 1, 0.5), "u_spread": (0, 1)}
-    gpu.fill("trace", target, u_states=states, u_seeds=states, **still, **step, **smoke)
-    counts = np.histogram2d(*read(target).reshape(-1, 4).T[:2], bins=4, range=[(0, 1)] * 2)[0]
-    np.testing.assert_allclose(counts, 2000 / 16, rtol=0.3)
+    old = np.column_stack([np.full((2000, 3), 0.4), np.linspace(0.9001, 0.9999, 2000)])
+    tip = {"u_tip": (0, 0.5, 0.5, 1), "u_last_tip": (1, 0.5, 0.5), "u_spread": (0, 1, 0)}
+    x, y, _, _ = carried(gpu, old, [(0, 0, 0, 1)], u_smoke=smoke, **tip).T
+    np.testing.assert_allclose(np.histogram2d(x, y, 4, [(0, 1)] * 2)[0], 2000 / 16, rtol=0.15)
 
 
 @pytest.mark.parametrize("axis", [(0, -1, 0), (0.48, 0.6, -0.64)])

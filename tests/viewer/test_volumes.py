@@ -26,11 +26,11 @@ def volume(studio):
     return show
 
 
-def middle_of(shot, channel):
+def middle_of(shot, channel, least=100):
     """The mean point of the stage's pixels that are mostly of one colour."""
     x, _, _, height = map(int, shot.viewer.camera.rect)
     image = shot.image[:height, x:]
-    rows, columns = np.nonzero(2 * image[..., channel] - image.sum(2) > 100)
+    rows, columns = np.nonzero(2 * image[..., channel] - image.sum(2) > least)
     assert len(rows) > 20
     return columns.mean() + x + 0.5, rows.mean() + 0.5
 
@@ -96,7 +96,7 @@ def test_the_vortices_enclose_the_core_and_show_its_sense(volume):
     for orbit in (0, 300):
         shot.viewer.camera.orbit(orbit, 0)
         shot.shoot()
-        np.testing.assert_allclose(middle_of(shot, 1), shot.place(CORE_IN_WORLD), atol=2)
+        np.testing.assert_allclose(middle_of(shot, 1, 30), shot.place(CORE_IN_WORLD), atol=2)
 
 
 def test_too_many_facets_are_thinned_evenly(volume):

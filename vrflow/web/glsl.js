@@ -1,7 +1,6 @@
 // Generated from shaders/ by `python -m generate`. Do not edit.
 export const GLSL = {
   vrflow: `
-uniform vec4 vrfCoefficients[128];
 
 vec4 vrfTexel(sampler2D source, vec2 uv)
 {
@@ -25,64 +24,6 @@ vec2 vrfDivide(float whole, float by)
     float left = whole - (quotient * by);
     quotient += (step(by, left) - step(left, -1.0));
     return vec2(quotient, whole - (quotient * by));
-}
-
-vec4 vrfExpand(sampler2D atlas, vec2 uv, vec2 tiles)
-{
-    vec4 total = vec4(0.0);
-    vec2 tile = vec2(0.0);
-    vec2 pitch = vec2(1.0) / tiles;
-    int count = 4 * int((tiles.x * tiles.y) + 0.5);
-    for (int m = 0; m < count; m += 4)
-    {
-        vec4 modes = vrfTexel(atlas, (tile + uv) * pitch);
-        total += ((((vrfCoefficients[m] * modes.x) + (vrfCoefficients[m + 1] * modes.y)) + (vrfCoefficients[m + 2] * modes.z)) + (vrfCoefficients[m + 3] * modes.w));
-        tile.x += 1.0;
-        if ((tile.x + 0.5) > tiles.x)
-        {
-            tile = vec2(0.0, tile.y + 1.0);
-        }
-    }
-    return total;
-}
-
-vec4 vrfKnotWeights(vec4 times, int count)
-{
-    vec4 weights = vec4(0.0);
-    for (int k = 0; k < 4; k++)
-    {
-        float weight = float(k < count);
-        for (int j = 0; j < 4; j++)
-        {
-            if (((j != k) && (j < count)) && (k < count))
-            {
-                weight *= (times[j] / (times[j] - times[k]));
-            }
-        }
-        weights[k] = weight;
-    }
-    return weights;
-}
-
-vec2 vrfStacked(vec2 cell, float field, vec3 shape)
-{
-    vec2 inside = clamp(cell, vec2(0.0), shape.xy - vec2(1.0)) + vec2(0.5);
-    return vec2(inside.x, inside.y + (field * shape.y)) / vec2(shape.x, shape.y * shape.z);
-}
-
-float vrfModal(sampler2D knots, vec2 uv, float field, vec3 shape, vec4 weights)
-{
-    vec2 place = (uv * shape.xy) - vec2(0.5);
-    vec2 cell = floor(place);
-    vec2 share = place - cell;
-    vec4 below = mix(vrfTexel(knots, vrfStacked(cell, field, shape)), vrfTexel(knots, vrfStacked(cell + vec2(1.0, 0.0), field, shape)), vec4(share.x));
-    vec4 above = mix(vrfTexel(knots, vrfStacked(cell + vec2(0.0, 1.0), field, shape)), vrfTexel(knots, vrfStacked(cell + vec2(1.0), field, shape)), vec4(share.x));
-    return dot(mix(below, above, vec4(share.y)), weights);
-}
-
-float vrfResidual(sampler2D planes, vec2 uv, float field, vec3 shape)
-{
-    return vrfTexel(planes, vrfStacked(floor(uv * shape.xy), field, shape)).x;
 }
 
 vec3 vrfSample(sampler2D pair, vec2 uv, vec4 units)
@@ -113,23 +54,6 @@ vec2 vrfAdvect(sampler2D pair, vec2 uv, vec4 units, vec2 size, float dt)
     return uv + ((vrfSample(pair, middle, units).xy * dt) / size);
 }
 
-vec4 vrfTracer(sampler2D pair, vec4 state, vec4 units, vec2 size, float dt, float life, vec2 start, float source)
-{
-    vec2 uv = vrfAdvect(pair, state.xy, units, size, dt);
-    float age = state.z + (dt / life);
-    bool outside = max(abs(uv.x - 0.5), abs(uv.y - 0.5)) > 0.5;
-    bool lost = (state.w > 0.5) && (outside || (vrfTexel(pair, uv).w < 0.5));
-    if ((age < 1.0) && (!lost))
-    {
-        return vec4(uv, age, state.w);
-    }
-    vec2 _651 = fract(uv);
-    bvec2 _653 = bvec2(((source > 1.5) && outside) && (age < 1.0));
-    uv = vec2(_653.x ? _651.x : start.x, _653.y ? _651.y : start.y);
-    bool fluid = (max(abs(uv.x - 0.5), abs(uv.y - 0.5)) <= 0.5) && (vrfTexel(pair, uv).w >= 0.5);
-    return vec4(uv, fract(age), float((source > 0.5) && fluid));
-}
-
 vec2 vrfProject(vec3 position, vec3 corner, vec3 across, vec3 up)
 {
     vec3 away = position - corner;
@@ -138,8 +62,8 @@ vec2 vrfProject(vec3 position, vec3 corner, vec3 across, vec3 up)
 
 vec3 vrfCone(vec3 axis, float angle, vec2 random)
 {
-    bvec3 _707 = bvec3(abs(axis.y) < 0.9);
-    vec3 side = normalize(cross(axis, vec3(_707.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _707.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _707.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
+    bvec3 _337 = bvec3(abs(axis.y) < 0.9);
+    vec3 side = normalize(cross(axis, vec3(_337.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _337.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _337.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
     float along = mix(1.0, cos(angle), random.x);
     float turn = 6.2831855 * random.y;
     return (axis * along) + (((side * cos(turn)) + (cross(axis, side) * sin(turn))) * sqrt(clamp(1.0 - (along * along), 0.0, 1.0)));
@@ -168,9 +92,9 @@ vec3 vrfDrop(sampler2D pair, vec4 units, vec2 size, vec3 corner, vec3 across, ve
 
 vec3 vrfLight(vec3 color, vec3 normal, vec3 toEye)
 {
-    vec3 _864 = -normal;
-    bvec3 _865 = bvec3(dot(normal, toEye) < 0.0);
-    vec3 facing = vec3(_865.x ? _864.x : normal.x, _865.y ? _864.y : normal.y, _865.z ? _864.z : normal.z);
+    vec3 _499 = -normal;
+    bvec3 _500 = bvec3(dot(normal, toEye) < 0.0);
+    vec3 facing = vec3(_500.x ? _499.x : normal.x, _500.y ? _499.y : normal.y, _500.z ? _499.z : normal.z);
     vec3 sun = vec3(-0.36, 0.8, 0.48);
     float light = ((0.26 + (0.14 * facing.y)) + (0.42 * clamp(dot(facing, sun), 0.0, 1.0))) + (0.24 * dot(facing, toEye));
     float glint = pow(max(dot(facing, normalize(sun + toEye)), 1e-04), 48.0);
@@ -420,11 +344,11 @@ vec4 startedAnywhere(vec3 random, float age, bool gathers)
     vec4 state = vec4(random, age - 2.0);
     for (int tries = 0; (tries < 8) && (state.w < 0.0); tries++)
     {
-        vec4 _1304 = state;
-        vec3 _1311 = fract(_1304.xyz + vec3(0.4142136, 0.7320508, 0.236068));
-        state.x = _1311.x;
-        state.y = _1311.y;
-        state.z = _1311.z;
+        vec4 _944 = state;
+        vec3 _951 = fract(_944.xyz + vec3(0.4142136, 0.7320508, 0.236068));
+        state.x = _951.x;
+        state.y = _951.y;
+        state.z = _951.z;
         if (isFluid(state.xyz) && ((!gathers) || isStirred(state.xyz)))
         {
             state.w = age;
@@ -473,9 +397,9 @@ vec4 compute(vec2 uv)
     for (float done = 0.0; (done < u_steps) && going; done += 1.0)
     {
         at = carried(at, u_dt);
-        vec3 _1474 = fract(at);
-        bvec3 _1476 = bvec3(wraps);
-        at = vec3(_1476.x ? _1474.x : at.x, _1476.y ? _1474.y : at.y, _1476.z ? _1474.z : at.z);
+        vec3 _1117 = fract(at);
+        bvec3 _1119 = bvec3(wraps);
+        at = vec3(_1119.x ? _1117.x : at.x, _1119.y ? _1117.y : at.y, _1119.z ? _1117.z : at.z);
         going = isFluid(at);
     }
     if (going && (age < 1.0))
@@ -484,41 +408,12 @@ vec4 compute(vec2 uv)
     }
     if (u_smoke > 0.5)
     {
-        vec4 _1508 = vec4(at, age - 2.0);
-        vec4 _1513 = startedAtTip(scattered(tracer), fract(age));
-        bvec4 _1515 = bvec4(age < 1.0);
-        return vec4(_1515.x ? _1508.x : _1513.x, _1515.y ? _1508.y : _1513.y, _1515.z ? _1508.z : _1513.z, _1515.w ? _1508.w : _1513.w);
+        vec4 _1151 = vec4(at, age - 2.0);
+        vec4 _1156 = startedAtTip(scattered(tracer), fract(age));
+        bvec4 _1158 = bvec4(age < 1.0);
+        return vec4(_1158.x ? _1151.x : _1156.x, _1158.y ? _1151.y : _1156.y, _1158.z ? _1151.z : _1156.z, _1158.w ? _1151.w : _1156.w);
     }
     return startedAnywhere(scattered(tracer), (drawn && (age < 1.0)) ? 0.0 : fract(age), gathers);
-}
-`,
-  compose: `
-uniform vec3 u_knots_shape;
-uniform vec4 u_times;
-uniform float u_count;
-uniform vec3 u_planes_shape;
-uniform vec2 u_fields;
-uniform vec4 u_units;
-uniform sampler2D u_knots;
-uniform sampler2D u_planes;
-uniform sampler2D u_mask;
-
-float fieldAt(vec2 uv, float field, vec4 weights)
-{
-    return vrfModal(u_knots, uv, field, u_knots_shape, weights) + vrfResidual(u_planes, uv, field, u_planes_shape);
-}
-
-vec2 nearestHalves(vec2 values)
-{
-    vec2 grain = exp2(floor(log2(max(abs(values), vec2(6.1036e-05)))) - vec2(10.0));
-    return floor((values / grain) + vec2(0.5)) * grain;
-}
-
-vec4 compute(vec2 uv)
-{
-    vec4 weights = vrfKnotWeights(u_times, int(u_count));
-    vec2 values = vec2(fieldAt(uv, u_fields.x, weights), fieldAt(uv, u_fields.y, weights));
-    return vec4(nearestHalves(u_units.xy + (u_units.zw * values)), 0.0, 1.0) * step(0.5, vrfTexel(u_mask, uv).x);
 }
 `,
   count: `
@@ -661,16 +556,6 @@ vec4 shade(Varyings i, int quantity, bool subtract)
 }
 #endif
 `,
-  expand: `
-uniform vec2 u_tiles;
-uniform sampler2D u_previous;
-uniform sampler2D u_atlas;
-
-vec4 compute(vec2 uv)
-{
-    return vrfTexel(u_previous, uv) + vrfExpand(u_atlas, uv, u_tiles);
-}
-`,
   fall: `
 uniform vec4 u_zenith;
 uniform vec4 u_horizon;
@@ -769,10 +654,10 @@ vec4 compute(vec2 uv)
     while (between.x < between.y)
     {
         float middle = floor(0.5 * (between.x + between.y));
-        vec2 _1021 = vec2(between.x, middle);
-        vec2 _1026 = vec2(middle + 1.0, between.y);
-        bvec2 _1027 = bvec2(runAt(middle).w > facet);
-        between = vec2(_1027.x ? _1021.x : _1026.x, _1027.y ? _1021.y : _1026.y);
+        vec2 _661 = vec2(between.x, middle);
+        vec2 _666 = vec2(middle + 1.0, between.y);
+        bvec2 _668 = bvec2(runAt(middle).w > facet);
+        between = vec2(_668.x ? _661.x : _666.x, _668.y ? _661.y : _666.y);
     }
     float left = facet - ((between.x > 0.0) ? runAt(between.x - 1.0).w : 0.0);
     vec3 bits = runAt(between.x).xyz;
@@ -823,8 +708,6 @@ uniform vec3 u_sums_shape;
 uniform float u_planes_rows;
 uniform float u_mask_rows;
 uniform vec3 u_fields;
-uniform vec3 u_plus;
-uniform vec3 u_times;
 uniform sampler2D u_sums;
 uniform sampler2D u_planes;
 uniform sampler2D u_mask;
@@ -878,7 +761,7 @@ vec4 compute(vec2 uv)
     vec3 cell = cellAt(uv);
     float fluid = (cell.z < u_shape.z) ? step(0.5, vrfItem(u_mask, u_mask_rows, numberOf(cell, u_shape)).x) : 0.0;
     vec3 planes = vec3(planeAt(cell, u_fields.x), planeAt(cell, u_fields.y), planeAt(cell, u_fields.z));
-    return vec4(nearestHalves(u_plus + (u_times * (sumsAt(cell) + planes))), 1.0) * fluid;
+    return vec4(nearestHalves(sumsAt(cell) + planes), 1.0) * fluid;
 }
 `,
   ribbons: `
@@ -1037,42 +920,6 @@ vec4 shade(Varyings i)
     float nearSun = clamp(dot(direction, u_sun), 0.0, 1.0);
     float halo = (0.25 * pow(nearSun + 1e-04, 40.0)) + (smoothstep(0.9997, 0.9999, nearSun) * (1.0 - u_zenith.w));
     return vec4(clamp(color + ((u_sunlight * u_sunlight) * halo), vec3(0.0), vec3(1.0)), 1.0);
-}
-#endif
-`,
-  slice: `
-uniform vec2 u_cells;
-uniform vec4 u_minus_units;
-uniform vec2 u_minus_cells;
-uniform vec3 u_look;
-uniform sampler2D u_minus;
-
-vec3 valuesAt(sampler2D pair, vec2 uv, vec4 units, vec2 cells, int quantity)
-{
-    vec3 values = vrfSample(pair, uv, units);
-    if (quantity == 2)
-    {
-        values.x = vrfVorticity(pair, uv, units, cells, u_metres);
-    }
-    return values;
-}
-
-#ifdef FRAGMENT
-vec4 shade(Varyings i, int quantity, bool subtract)
-{
-    vec3 values = valuesAt(u_pair, i.shape.xy, u_units, u_cells, quantity);
-    if (subtract)
-    {
-        vec3 other = valuesAt(u_minus, i.shape.xy, u_minus_units, u_minus_cells, quantity);
-        values = vec3(values.xy - other.xy, min(values.z, other.z));
-    }
-    if (values.z < 0.5)
-    {
-        discard;
-    }
-    vec4 color = colored((quantity == 1) ? length(values.xy) : values.x);
-    vec3 grey = vec3(dot(color.xyz, vec3(0.3, 0.59, 0.11)));
-    return vec4(mix(color.xyz, grey, vec3(u_look.y)) * u_look.z, color.w * u_look.x);
 }
 #endif
 `,
@@ -1419,9 +1266,9 @@ vec4 compute(vec2 uv)
             total.z += dot(weights, vrfItem(u_local, u_local_rows, items.z));
         }
     }
-    vec3 _1162 = nearestHalves(total);
-    bvec3 _1164 = bvec3(u_last > 0.5);
-    return vec4(vec3(_1164.x ? _1162.x : total.x, _1164.y ? _1162.y : total.y, _1164.z ? _1162.z : total.z), fluid);
+    vec3 _801 = nearestHalves(total);
+    bvec3 _803 = bvec3(u_last > 0.5);
+    return vec4(vec3(_803.x ? _801.x : total.x, _803.y ? _801.y : total.y, _803.z ? _801.z : total.z), fluid);
 }
 `,
   surface: `
@@ -1630,9 +1477,9 @@ vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
     float joint = jointAt(more.zw, fwidth(more.zw) * 0.7, at);
     vec3 view = normalize(i.toEye);
     vec3 normal = normalize(i.shape.xyz);
-    vec3 _2619 = -normal;
-    bvec3 _2621 = bvec3(dot(normal, view) < 0.0);
-    normal = vec3(_2621.x ? _2619.x : normal.x, _2621.y ? _2619.y : normal.y, _2621.z ? _2619.z : normal.z);
+    vec3 _2261 = -normal;
+    bvec3 _2263 = bvec3(dot(normal, view) < 0.0);
+    normal = vec3(_2263.x ? _2261.x : normal.x, _2263.y ? _2261.y : normal.y, _2263.z ? _2261.z : normal.z);
     vec3 broad = detail(at, 1.4);
     float stains = 0.08 * broad.x;
     if (u_finish.z > 0.0)
@@ -1714,70 +1561,11 @@ vec4 compute(vec2 uv)
     vec3 curl = curlOf(x.xyz, y.xyz, z.xyz);
     vec3 stretch = vec3(x.x, y.y, z.z);
     vec3 skew = vec3(y.z + z.y, z.x + x.z, x.y + y.x);
-    float swirl = length(curl) - (1.2 * sqrt((2.0 * dot(stretch, stretch)) + dot(skew, skew)));
+    float swirl = length(curl) - (1.25 * sqrt((2.0 * dot(stretch, stretch)) + dot(skew, skew)));
     float clear = ((sign(x.w) * sign(y.w)) * sign(z.w)) * step(0.5, vrfTexel(u_field, uv).w);
     vec2 values = vec2(mix(-length(curl), swirl, clear), dot(curl, u_axis));
     return vec4(clamp(values, vec2(-60000.0), vec2(60000.0)), 0.0, 0.0);
 }
-`,
-  trace: `
-uniform vec4 u_units;
-uniform vec2 u_metres;
-uniform vec3 u_shift;
-uniform float u_steps;
-uniform float u_dt;
-uniform float u_life;
-uniform float u_source;
-uniform vec4 u_tips;
-uniform vec2 u_spread;
-uniform sampler2D u_states;
-uniform sampler2D u_seeds;
-uniform sampler2D u_pair;
-
-vec4 compute(vec2 uv)
-{
-    vec4 state = vrfTexel(u_states, uv);
-    vec2 seed = vrfTexel(u_seeds, uv).xy;
-    vec3 random = fract((vec3(127.0, 59.0, 181.0) * seed.x) + (vec3(71.0, 149.0, 103.0) * seed.y));
-    int _953 = int(u_steps) - 1;
-    for (int left = _953; left >= 0; left--)
-    {
-        random = fract(random + u_shift);
-        vec2 start = random.xy;
-        if (u_source < 1.5)
-        {
-            vec2 tip = mix(u_tips.xy, u_tips.zw, vec2((float(left) + random.z) / u_steps)) + ((random.xy - vec2(0.5)) * u_spread);
-            start = vrfAdvect(u_pair, tip, u_units, u_metres, random.z * u_dt);
-        }
-        state = vrfTracer(u_pair, state, u_units, u_metres, u_dt, u_life, start, u_source);
-    }
-    return state;
-}
-`,
-  tracers: `
-uniform float u_width;
-uniform float u_trail;
-uniform float u_smoke;
-uniform sampler2D u_states;
-
-Varyings place(float index, vec2 corner)
-{
-    vec4 state = vrfTexel(u_states, inTable(index));
-    vec2 tail = clamp(vrfAdvect(u_pair, state.xy, u_units, u_metres, -u_trail), vec2(0.0), vec2(1.0));
-    float opacity = u_color.w * clamp(8.0 * min(state.z + u_smoke, 1.0 - state.z), 0.0, 1.0);
-    float growth = u_smoke * state.z;
-    growth *= 2.0;
-    opacity /= (1.0 + (u_smoke * (1.5 + (5.0 * state.z))));
-    float width = (u_width * state.w) * (1.0 + growth);
-    return streak(onGrid(tail), onGrid(state.xy), width, vec4(u_color.xyz, opacity), corner);
-}
-
-#ifdef FRAGMENT
-vec4 shade(Varyings i)
-{
-    return shadeStreak(i, 1.0 - u_smoke, 0.5 + (0.5 * u_smoke));
-}
-#endif
 `,
   trail: `
 uniform vec3 u_shape;
@@ -1898,10 +1686,10 @@ Varyings place(float index, vec2 corner)
         return o;
     }
     vec3 back = vec3(0.0, corner.x, 0.5 + (0.5 * corner.y));
-    bvec3 _1506 = bvec3(facet.w < 2.5);
-    vec3 _1507 = vec3(_1506.x ? back.zxy.x : back.yzx.x, _1506.y ? back.zxy.y : back.yzx.y, _1506.z ? back.zxy.z : back.yzx.z);
-    bvec3 _1508 = bvec3(facet.w < 1.5);
-    vec3 cell = facet.xyz - vec3(_1508.x ? back.x : _1507.x, _1508.y ? back.y : _1507.y, _1508.z ? back.z : _1507.z);
+    bvec3 _1149 = bvec3(facet.w < 2.5);
+    vec3 _1150 = vec3(_1149.x ? back.zxy.x : back.yzx.x, _1149.y ? back.zxy.y : back.yzx.y, _1149.z ? back.zxy.z : back.yzx.z);
+    bvec3 _1151 = bvec3(facet.w < 1.5);
+    vec3 cell = facet.xyz - vec3(_1151.x ? back.x : _1150.x, _1151.y ? back.y : _1150.y, _1151.z ? back.z : _1150.z);
     vec4 near = vec4(swirlOf(cell, 0.0, 0.0, 0.0), swirlOf(cell, 1.0, 0.0, 0.0));
     vec4 nearUp = vec4(swirlOf(cell, 0.0, 1.0, 0.0), swirlOf(cell, 1.0, 1.0, 0.0));
     vec4 far = vec4(swirlOf(cell, 0.0, 0.0, 1.0), swirlOf(cell, 1.0, 0.0, 1.0));
@@ -1921,15 +1709,15 @@ Varyings place(float index, vec2 corner)
     o.color = u_color;
     if (u_stops > 0.0)
     {
-        vec3 _1712 = colored(spin * u_level).xyz;
-        o.color.x = _1712.x;
-        o.color.y = _1712.y;
-        o.color.z = _1712.z;
+        vec3 _1355 = colored(spin * u_level).xyz;
+        o.color.x = _1355.x;
+        o.color.y = _1355.y;
+        o.color.z = _1355.z;
     }
-    vec3 _1725 = rightHanded(normalize(slopeInWorld(fall) + vec3(1e-12)));
-    o.shape.x = _1725.x;
-    o.shape.y = _1725.y;
-    o.shape.z = _1725.z;
+    vec3 _1368 = rightHanded(normalize(slopeInWorld(fall) + vec3(1e-12)));
+    o.shape.x = _1368.x;
+    o.shape.y = _1368.y;
+    o.shape.z = _1368.z;
     o.toEye = rightHanded(toEye(world));
     return o;
 }
@@ -1940,7 +1728,7 @@ vec4 shade(Varyings i)
     vec3 normal = normalize(i.shape.xyz);
     vec3 facing = normalize(i.toEye);
     float rim = 1.0 - abs(dot(normal, facing));
-    vec3 color = vrfLight(i.color.xyz, normal, facing) + (i.color.xyz * ((0.25 * rim) * rim));
+    vec3 color = vrfLight(i.color.xyz, normal, facing) * (1.1 + ((mix(0.4, -0.55, step(1.0, i.color.w)) * rim) * rim));
     return vec4(clamp(color, vec3(0.0), vec3(1.0)), mix(i.color.w, 1.0, ((0.8 * rim) * rim) * sign(i.color.w)));
 }
 #endif

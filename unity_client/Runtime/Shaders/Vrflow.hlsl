@@ -38,72 +38,8 @@ float2 vrfDivide(float whole, float by)
     return float2(quotient, whole - quotient * by);
 }
 
-// For each mode of one atlas, its coefficients at four knots.
-uniform float4 vrfCoefficients[128];
-
-// One atlas's share of a cell's value at the four knots. The atlas has `tiles` across and up, 32 at most.
-float4 vrfExpand(VRF_TEXTURE atlas, float2 uv, float2 tiles)
-{
-    float4 total = 0.0;
-    float2 tile = 0.0;
-    float2 pitch = 1.0 / tiles;
-    int count = 4 * (int)(tiles.x * tiles.y + 0.5);
-    for (int m = 0; m < count; m += 4)
-    {
-        float4 modes = VRF_NEAREST(atlas, (tile + uv) * pitch);
-        total += modes.x * vrfCoefficients[m] + modes.y * vrfCoefficients[m + 1]
-            + modes.z * vrfCoefficients[m + 2] + modes.w * vrfCoefficients[m + 3];
-        tile.x += 1.0;
-        if (tile.x + 0.5 > tiles.x)
-            tile = float2(0.0, tile.y + 1.0);
-    }
-    return total;
-}
-
-// Lagrange weights of the first `count` of four knots. Float32 needs `times` measured from the time shown.
-float4 vrfKnotWeights(float4 times, int count)
-{
-    float4 weights = 0.0;
-    for (int k = 0; k < 4; k++)
-    {
-        float weight = k < count ? 1.0 : 0.0;
-        for (int j = 0; j < 4; j++)
-        {
-            if (j != k && j < count && k < count)
-                weight *= times[j] / (times[j] - times[k]);
-        }
-        weights[k] = weight;
-    }
-    return weights;
-}
-
-// Where a cell of one field lies in a texture of stacked fields. `shape` is (nx, ny, fields).
-float2 vrfStacked(float2 cell, float field, float3 shape)
-{
-    float2 inside = clamp(cell, 0.0, shape.xy - 1.0) + 0.5;
-    return float2(inside.x, inside.y + field * shape.y) / float2(shape.x, shape.y * shape.z);
-}
-
-// The sum of modes for one field at the time shown. It filters by hand, as headsets need not filter float32.
-float vrfModal(VRF_TEXTURE knots, float2 uv, float field, float3 shape, float4 weights)
-{
-    float2 place = uv * shape.xy - 0.5;
-    float2 cell = floor(place);
-    float2 share = place - cell;
-    float4 below = lerp(VRF_NEAREST(knots, vrfStacked(cell, field, shape)),
-        VRF_NEAREST(knots, vrfStacked(cell + float2(1.0, 0.0), field, shape)), share.x);
-    float4 above = lerp(VRF_NEAREST(knots, vrfStacked(cell + float2(0.0, 1.0), field, shape)),
-        VRF_NEAREST(knots, vrfStacked(cell + 1.0, field, shape)), share.x);
-    return dot(lerp(below, above, share.y), weights);
-}
-
-// One field of a texture update, at the cell that holds `uv`.
-float vrfResidual(VRF_TEXTURE planes, float2 uv, float field, float3 shape)
-{
-    return VRF_NEAREST(planes, vrfStacked(floor(uv * shape.xy), field, shape)).x;
-}
-
-// A pair's two SI values, and the share of fluid. `units` is (offset a, offset b, scale a, scale b).
+// A pair is the first two channels of a plane's field texture. This gives its two SI values, and the share of fluid.
+// `units` is (offset a, offset b, scale a, scale b).
 float3 vrfSample(VRF_TEXTURE pair, float2 uv, float4 units)
 {
     float4 texel = VRF_LINEAR(pair, uv);
@@ -134,23 +70,6 @@ float2 vrfAdvect(VRF_TEXTURE pair, float2 uv, float4 units, float2 size, float d
 {
     float2 middle = uv + 0.5 * dt * vrfSample(pair, uv, units).xy / size;
     return uv + dt * vrfSample(pair, middle, units).xy / size;
-}
-
-// A tracer's next state: (uv, age as a share of `life`, 1 if it is drawn). `start` is where it would start again.
-// `source` is 2 for tracers that start anywhere, 1 for smoke and 0 for smoke that is turned off.
-float4 vrfTracer(
-    VRF_TEXTURE pair, float4 state, float4 units, float2 size, float dt, float life, float2 start, float source)
-{
-    float2 uv = vrfAdvect(pair, state.xy, units, size, dt);
-    float age = state.z + dt / life;
-    bool outside = max(abs(uv.x - 0.5), abs(uv.y - 0.5)) > 0.5;
-    bool lost = state.w > 0.5 && (outside || VRF_LINEAR(pair, uv).w < 0.5);
-    if (age < 1.0 && !lost)
-        return float4(uv, age, state.w);
-    // Coming back in at the far edge keeps the inlet as well seeded as the rest.
-    uv = source > 1.5 && outside && age < 1.0 ? frac(uv) : start;
-    bool fluid = max(abs(uv.x - 0.5), abs(uv.y - 0.5)) <= 0.5 && VRF_LINEAR(pair, uv).w >= 0.5;
-    return float4(uv, frac(age), source > 0.5 && fluid ? 1.0 : 0.0);
 }
 
 // Where a point of the world projects onto a grid, given its bottom left corner and its two whole edges.

@@ -143,5 +143,4 @@ class FieldTextures:
                 tables = as_table("planes", update.planes, "r16f") | as_table("mask", update.mask, "r8")
                 kept.update, kept.update_inputs = update, tables
             inputs = {"u_sums": sums, "u_sums_shape": along_xyz(slices.shape)} | kept.update_inputs
-            inputs |= {"u_plus": (0, 0, 0), "u_times": (1, 1, 1)} | made.slices.inputs
-            gpu.fill("residual", made.target, **inputs, **chosen)
+            gpu.fill("residual", made.target, **inputs, **chosen, **made.slices.inputs)

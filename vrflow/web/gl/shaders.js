@@ -10,6 +10,7 @@ const FILLING = /** @type {const} */ ([
   "carry",
   "trail",
   "swirl",
+  "soften",
   "count",
   "scan",
   "find",

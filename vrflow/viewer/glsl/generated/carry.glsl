@@ -97,11 +97,11 @@ vec4 startedAnywhere(vec3 random, float age, bool gathers)
     vec4 state = vec4(random, age - 2.0);
     for (int tries = 0; (tries < 8) && (state.w < 0.0); tries++)
     {
-        vec4 _1304 = state;
-        vec3 _1311 = fract(_1304.xyz + vec3(0.4142136, 0.7320508, 0.236068));
-        state.x = _1311.x;
-        state.y = _1311.y;
-        state.z = _1311.z;
+        vec4 _944 = state;
+        vec3 _951 = fract(_944.xyz + vec3(0.4142136, 0.7320508, 0.236068));
+        state.x = _951.x;
+        state.y = _951.y;
+        state.z = _951.z;
         if (isFluid(state.xyz) && ((!gathers) || isStirred(state.xyz)))
         {
             state.w = age;
@@ -150,9 +150,9 @@ vec4 compute(vec2 uv)
     for (float done = 0.0; (done < u_steps) && going; done += 1.0)
     {
         at = carried(at, u_dt);
-        vec3 _1474 = fract(at);
-        bvec3 _1476 = bvec3(wraps);
-        at = vec3(_1476.x ? _1474.x : at.x, _1476.y ? _1474.y : at.y, _1476.z ? _1474.z : at.z);
+        vec3 _1117 = fract(at);
+        bvec3 _1119 = bvec3(wraps);
+        at = vec3(_1119.x ? _1117.x : at.x, _1119.y ? _1117.y : at.y, _1119.z ? _1117.z : at.z);
         going = isFluid(at);
     }
     if (going && (age < 1.0))
@@ -161,10 +161,10 @@ vec4 compute(vec2 uv)
     }
     if (u_smoke > 0.5)
     {
-        vec4 _1508 = vec4(at, age - 2.0);
-        vec4 _1513 = startedAtTip(scattered(tracer), fract(age));
-        bvec4 _1515 = bvec4(age < 1.0);
-        return vec4(_1515.x ? _1508.x : _1513.x, _1515.y ? _1508.y : _1513.y, _1515.z ? _1508.z : _1513.z, _1515.w ? _1508.w : _1513.w);
+        vec4 _1151 = vec4(at, age - 2.0);
+        vec4 _1156 = startedAtTip(scattered(tracer), fract(age));
+        bvec4 _1158 = bvec4(age < 1.0);
+        return vec4(_1158.x ? _1151.x : _1156.x, _1158.y ? _1151.y : _1156.y, _1158.z ? _1151.z : _1156.z, _1158.w ? _1151.w : _1156.w);
     }
     return startedAnywhere(scattered(tracer), (drawn && (age < 1.0)) ? 0.0 : fract(age), gathers);
 }

@@ -33,10 +33,10 @@ vec4 compute(vec2 uv)
     while (between.x < between.y)
     {
         float middle = floor(0.5 * (between.x + between.y));
-        vec2 _1021 = vec2(between.x, middle);
-        vec2 _1026 = vec2(middle + 1.0, between.y);
-        bvec2 _1027 = bvec2(runAt(middle).w > facet);
-        between = vec2(_1027.x ? _1021.x : _1026.x, _1027.y ? _1021.y : _1026.y);
+        vec2 _661 = vec2(between.x, middle);
+        vec2 _666 = vec2(middle + 1.0, between.y);
+        bvec2 _668 = bvec2(runAt(middle).w > facet);
+        between = vec2(_668.x ? _661.x : _666.x, _668.y ? _661.y : _666.y);
     }
     float left = facet - ((between.x > 0.0) ? runAt(between.x - 1.0).w : 0.0);
     vec3 bits = runAt(between.x).xyz;

@@ -5,8 +5,6 @@ uniform vec3 u_sums_shape;
 uniform float u_planes_rows;
 uniform float u_mask_rows;
 uniform vec3 u_fields;
-uniform vec3 u_plus;
-uniform vec3 u_times;
 uniform sampler2D u_sums;
 uniform sampler2D u_planes;
 uniform sampler2D u_mask;
@@ -60,5 +58,5 @@ vec4 compute(vec2 uv)
     vec3 cell = cellAt(uv);
     float fluid = (cell.z < u_shape.z) ? step(0.5, vrfItem(u_mask, u_mask_rows, numberOf(cell, u_shape)).x) : 0.0;
     vec3 planes = vec3(planeAt(cell, u_fields.x), planeAt(cell, u_fields.y), planeAt(cell, u_fields.z));
-    return vec4(nearestHalves(u_plus + (u_times * (sumsAt(cell) + planes))), 1.0) * fluid;
+    return vec4(nearestHalves(sumsAt(cell) + planes), 1.0) * fluid;
 }

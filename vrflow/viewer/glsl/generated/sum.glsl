@@ -53,7 +53,7 @@ vec4 compute(vec2 uv)
             total.z += dot(weights, vrfItem(u_local, u_local_rows, items.z));
         }
     }
-    vec3 _1162 = nearestHalves(total);
-    bvec3 _1164 = bvec3(u_last > 0.5);
-    return vec4(vec3(_1164.x ? _1162.x : total.x, _1164.y ? _1162.y : total.y, _1164.z ? _1162.z : total.z), fluid);
+    vec3 _801 = nearestHalves(total);
+    bvec3 _803 = bvec3(u_last > 0.5);
+    return vec4(vec3(_803.x ? _801.x : total.x, _803.y ? _801.y : total.y, _803.z ? _801.z : total.z), fluid);
 }

@@ -204,9 +204,9 @@ vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
     float joint = jointAt(more.zw, fwidth(more.zw) * 0.7, at);
     vec3 view = normalize(i.toEye);
     vec3 normal = normalize(i.shape.xyz);
-    vec3 _2666 = -normal;
-    bvec3 _2668 = bvec3(dot(normal, view) < 0.0);
-    normal = vec3(_2668.x ? _2666.x : normal.x, _2668.y ? _2666.y : normal.y, _2668.z ? _2666.z : normal.z);
+    vec3 _2308 = -normal;
+    bvec3 _2310 = bvec3(dot(normal, view) < 0.0);
+    normal = vec3(_2310.x ? _2308.x : normal.x, _2310.y ? _2308.y : normal.y, _2310.z ? _2308.z : normal.z);
     vec3 broad = detail(at, 1.4);
     float stains = 0.08 * broad.x;
     if (u_finish.z > 0.0)

@@ -47,10 +47,10 @@ Varyings place(float index, vec2 corner)
         return o;
     }
     vec3 back = vec3(0.0, corner.x, 0.5 + (0.5 * corner.y));
-    bvec3 _1551 = bvec3(facet.w < 2.5);
-    vec3 _1552 = vec3(_1551.x ? back.zxy.x : back.yzx.x, _1551.y ? back.zxy.y : back.yzx.y, _1551.z ? back.zxy.z : back.yzx.z);
-    bvec3 _1553 = bvec3(facet.w < 1.5);
-    vec3 cell = facet.xyz - vec3(_1553.x ? back.x : _1552.x, _1553.y ? back.y : _1552.y, _1553.z ? back.z : _1552.z);
+    bvec3 _1194 = bvec3(facet.w < 2.5);
+    vec3 _1195 = vec3(_1194.x ? back.zxy.x : back.yzx.x, _1194.y ? back.zxy.y : back.yzx.y, _1194.z ? back.zxy.z : back.yzx.z);
+    bvec3 _1196 = bvec3(facet.w < 1.5);
+    vec3 cell = facet.xyz - vec3(_1196.x ? back.x : _1195.x, _1196.y ? back.y : _1195.y, _1196.z ? back.z : _1195.z);
     vec4 near = vec4(swirlOf(cell, 0.0, 0.0, 0.0), swirlOf(cell, 1.0, 0.0, 0.0));
     vec4 nearUp = vec4(swirlOf(cell, 0.0, 1.0, 0.0), swirlOf(cell, 1.0, 1.0, 0.0));
     vec4 far = vec4(swirlOf(cell, 0.0, 0.0, 1.0), swirlOf(cell, 1.0, 0.0, 1.0));
@@ -70,15 +70,15 @@ Varyings place(float index, vec2 corner)
     o.color = u_color;
     if (u_stops > 0.0)
     {
-        vec3 _1757 = colored(spin * u_level).xyz;
-        o.color.x = _1757.x;
-        o.color.y = _1757.y;
-        o.color.z = _1757.z;
+        vec3 _1400 = colored(spin * u_level).xyz;
+        o.color.x = _1400.x;
+        o.color.y = _1400.y;
+        o.color.z = _1400.z;
     }
-    vec3 _1770 = rightHanded(normalize(slopeInWorld(fall) + vec3(1e-12)));
-    o.shape.x = _1770.x;
-    o.shape.y = _1770.y;
-    o.shape.z = _1770.z;
+    vec3 _1413 = rightHanded(normalize(slopeInWorld(fall) + vec3(1e-12)));
+    o.shape.x = _1413.x;
+    o.shape.y = _1413.y;
+    o.shape.z = _1413.z;
     o.toEye = rightHanded(toEye(world));
     return o;
 }
@@ -89,7 +89,7 @@ vec4 shade(Varyings i)
     vec3 normal = normalize(i.shape.xyz);
     vec3 facing = normalize(i.toEye);
     float rim = 1.0 - abs(dot(normal, facing));
-    vec3 color = vrfLight(i.color.xyz, normal, facing) + (i.color.xyz * ((0.25 * rim) * rim));
+    vec3 color = vrfLight(i.color.xyz, normal, facing) * (1.1 + ((mix(0.4, -0.55, step(1.0, i.color.w)) * rim) * rim));
     return vec4(clamp(color, vec3(0.0), vec3(1.0)), mix(i.color.w, 1.0, ((0.8 * rim) * rim) * sign(i.color.w)));
 }
 #endif

@@ -1,5 +1,4 @@
 // Generated from shaders/ by `python -m generate`. Do not edit.
-uniform vec4 vrfCoefficients[128];
 
 vec4 vrfTexel(sampler2D source, vec2 uv)
 {
@@ -23,64 +22,6 @@ vec2 vrfDivide(float whole, float by)
     float left = whole - (quotient * by);
     quotient += (step(by, left) - step(left, -1.0));
     return vec2(quotient, whole - (quotient * by));
-}
-
-vec4 vrfExpand(sampler2D atlas, vec2 uv, vec2 tiles)
-{
-    vec4 total = vec4(0.0);
-    vec2 tile = vec2(0.0);
-    vec2 pitch = vec2(1.0) / tiles;
-    int count = 4 * int((tiles.x * tiles.y) + 0.5);
-    for (int m = 0; m < count; m += 4)
-    {
-        vec4 modes = vrfTexel(atlas, (tile + uv) * pitch);
-        total += ((((vrfCoefficients[m] * modes.x) + (vrfCoefficients[m + 1] * modes.y)) + (vrfCoefficients[m + 2] * modes.z)) + (vrfCoefficients[m + 3] * modes.w));
-        tile.x += 1.0;
-        if ((tile.x + 0.5) > tiles.x)
-        {
-            tile = vec2(0.0, tile.y + 1.0);
-        }
-    }
-    return total;
-}
-
-vec4 vrfKnotWeights(vec4 times, int count)
-{
-    vec4 weights = vec4(0.0);
-    for (int k = 0; k < 4; k++)
-    {
-        float weight = float(k < count);
-        for (int j = 0; j < 4; j++)
-        {
-            if (((j != k) && (j < count)) && (k < count))
-            {
-                weight *= (times[j] / (times[j] - times[k]));
-            }
-        }
-        weights[k] = weight;
-    }
-    return weights;
-}
-
-vec2 vrfStacked(vec2 cell, float field, vec3 shape)
-{
-    vec2 inside = clamp(cell, vec2(0.0), shape.xy - vec2(1.0)) + vec2(0.5);
-    return vec2(inside.x, inside.y + (field * shape.y)) / vec2(shape.x, shape.y * shape.z);
-}
-
-float vrfModal(sampler2D knots, vec2 uv, float field, vec3 shape, vec4 weights)
-{
-    vec2 place = (uv * shape.xy) - vec2(0.5);
-    vec2 cell = floor(place);
-    vec2 share = place - cell;
-    vec4 below = mix(vrfTexel(knots, vrfStacked(cell, field, shape)), vrfTexel(knots, vrfStacked(cell + vec2(1.0, 0.0), field, shape)), vec4(share.x));
-    vec4 above = mix(vrfTexel(knots, vrfStacked(cell + vec2(0.0, 1.0), field, shape)), vrfTexel(knots, vrfStacked(cell + vec2(1.0), field, shape)), vec4(share.x));
-    return dot(mix(below, above, vec4(share.y)), weights);
-}
-
-float vrfResidual(sampler2D planes, vec2 uv, float field, vec3 shape)
-{
-    return vrfTexel(planes, vrfStacked(floor(uv * shape.xy), field, shape)).x;
 }
 
 vec3 vrfSample(sampler2D pair, vec2 uv, vec4 units)
@@ -111,23 +52,6 @@ vec2 vrfAdvect(sampler2D pair, vec2 uv, vec4 units, vec2 size, float dt)
     return uv + ((vrfSample(pair, middle, units).xy * dt) / size);
 }
 
-vec4 vrfTracer(sampler2D pair, vec4 state, vec4 units, vec2 size, float dt, float life, vec2 start, float source)
-{
-    vec2 uv = vrfAdvect(pair, state.xy, units, size, dt);
-    float age = state.z + (dt / life);
-    bool outside = max(abs(uv.x - 0.5), abs(uv.y - 0.5)) > 0.5;
-    bool lost = (state.w > 0.5) && (outside || (vrfTexel(pair, uv).w < 0.5));
-    if ((age < 1.0) && (!lost))
-    {
-        return vec4(uv, age, state.w);
-    }
-    vec2 _651 = fract(uv);
-    bvec2 _653 = bvec2(((source > 1.5) && outside) && (age < 1.0));
-    uv = vec2(_653.x ? _651.x : start.x, _653.y ? _651.y : start.y);
-    bool fluid = (max(abs(uv.x - 0.5), abs(uv.y - 0.5)) <= 0.5) && (vrfTexel(pair, uv).w >= 0.5);
-    return vec4(uv, fract(age), float((source > 0.5) && fluid));
-}
-
 vec2 vrfProject(vec3 position, vec3 corner, vec3 across, vec3 up)
 {
     vec3 away = position - corner;
@@ -136,8 +60,8 @@ vec2 vrfProject(vec3 position, vec3 corner, vec3 across, vec3 up)
 
 vec3 vrfCone(vec3 axis, float angle, vec2 random)
 {
-    bvec3 _707 = bvec3(abs(axis.y) < 0.9);
-    vec3 side = normalize(cross(axis, vec3(_707.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _707.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _707.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
+    bvec3 _337 = bvec3(abs(axis.y) < 0.9);
+    vec3 side = normalize(cross(axis, vec3(_337.x ? vec3(0.0, 1.0, 0.0).x : vec3(1.0, 0.0, 0.0).x, _337.y ? vec3(0.0, 1.0, 0.0).y : vec3(1.0, 0.0, 0.0).y, _337.z ? vec3(0.0, 1.0, 0.0).z : vec3(1.0, 0.0, 0.0).z)));
     float along = mix(1.0, cos(angle), random.x);
     float turn = 6.2831855 * random.y;
     return (axis * along) + (((side * cos(turn)) + (cross(axis, side) * sin(turn))) * sqrt(clamp(1.0 - (along * along), 0.0, 1.0)));
@@ -166,9 +90,9 @@ vec3 vrfDrop(sampler2D pair, vec4 units, vec2 size, vec3 corner, vec3 across, ve
 
 vec3 vrfLight(vec3 color, vec3 normal, vec3 toEye)
 {
-    vec3 _864 = -normal;
-    bvec3 _865 = bvec3(dot(normal, toEye) < 0.0);
-    vec3 facing = vec3(_865.x ? _864.x : normal.x, _865.y ? _864.y : normal.y, _865.z ? _864.z : normal.z);
+    vec3 _499 = -normal;
+    bvec3 _500 = bvec3(dot(normal, toEye) < 0.0);
+    vec3 facing = vec3(_500.x ? _499.x : normal.x, _500.y ? _499.y : normal.y, _500.z ? _499.z : normal.z);
     vec3 sun = vec3(-0.36, 0.8, 0.48);
     float light = ((0.26 + (0.14 * facing.y)) + (0.42 * clamp(dot(facing, sun), 0.0, 1.0))) + (0.24 * dot(facing, toEye));
     float glint = pow(max(dot(facing, normalize(sun + toEye)), 1e-04), 48.0);

@@ -108,8 +108,6 @@ export class Field {
         shape,
         tiles,
         fields,
-        plus: [0, 0, 0],
-        times: [1, 1, 1],
       });
     }
     const offset = fields.map((index) => spec.fields[index]?.offset ?? 0);

@@ -22,9 +22,11 @@ export function vortices(stage, layer) {
     ...stage.colors(layer.scale),
     ...{ color, level: layer.level, axis: unit(layer.axis), count: layer.facets },
   };
-  gpu.prepare("swirl", "count", "scan", "find", "vortices");
+  gpu.prepare("swirl", "soften", "count", "scan", "find", "vortices");
   /** @type {Flow | null} */
   let flow = null;
+  /** @type {Texture} */
+  let rough;
   /** @type {Texture} */
   let swirl;
   return {
@@ -32,8 +34,10 @@ export function vortices(stage, layer) {
       const last = flow;
       flow = field.flow();
       if (!flow || flow === last) return;
+      rough = gpu.sized(rough, "halves", flow.field.width, flow.field.height);
       swirl = gpu.sized(swirl, "halves", flow.field.width, flow.field.height);
-      gpu.fill(swirl, "swirl", flow, constants);
+      gpu.fill(rough, "swirl", flow, constants);
+      gpu.fill(swirl, "soften", flow, { swirl: rough });
       gpu.fill(runs[0], "count", flow, { swirl });
       for (let stride = 1; stride < runs[0].width * runs[0].height; stride *= RUN) {
         runs.reverse();

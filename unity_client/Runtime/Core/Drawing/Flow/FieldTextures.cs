@@ -93,8 +93,6 @@ namespace Vrflow.Core
             expansion.Planes.Bind(residual, "u_planes", "u_planes_rows");
             expansion.Mask.Bind(residual, "u_mask", "u_mask_rows");
             residual.Set("u_fields", new Vector4(fields, 0));
-            residual.Set("u_plus", Vector4.Zero);
-            residual.Set("u_times", Vector4.One);
             kit.Graphics.Fill(field.Texture, residual);
         }
 

@@ -11,8 +11,8 @@ namespace Vrflow.Core
         readonly Stage stage;
         readonly VorticesLayer layer;
         readonly IMesh mesh;
-        readonly IMaterial measure, count, scan, find, material;
-        readonly ITexture swirl;
+        readonly IMaterial measure, soften, count, scan, find, material;
+        readonly ITexture rough, swirl;
         readonly TexelTable facets;
         TexelTable runs, spare;
         int listed;
@@ -21,7 +21,7 @@ namespace Vrflow.Core
         {
             Kit kit = stage.Kit;
             (this.stage, this.layer, mesh) = (stage, layer, kit.Mesh());
-            (measure, count) = (kit.Material("Swirl"), kit.Material("Count"));
+            (measure, soften, count) = (kit.Material("Swirl"), kit.Material("Soften"), kit.Material("Count"));
             (scan, find) = (kit.Material("Scan"), kit.Material("Find"));
             bool opaque = layer.Color.W == 1;
             material = kit.Material("Vortices", opaque ? Order.Solids : order);
@@ -29,6 +29,7 @@ namespace Vrflow.Core
 
             var mosaic = new Mosaic(layer.Wind.Stream.Cells);
             long length = (mosaic.Cells.Count + Run - 1) / Run;
+            rough = kit.Texture(mosaic.Width, mosaic.Height, Texels.Half4, target: true);
             swirl = kit.Texture(mosaic.Width, mosaic.Height, Texels.Half4, target: true);
             runs = new TexelTable(kit, length, Texels.Float4, target: true);
             spare = new TexelTable(kit, length, Texels.Float4, target: true);
@@ -36,6 +37,8 @@ namespace Vrflow.Core
 
             measure.Set("u_level", layer.Level);
             measure.Set("u_axis", new Vector4(Vectors.Unit(layer.Axis), 0));
+            mosaic.Bind(soften);
+            soften.Set("u_swirl", rough);
             mosaic.Bind(count);
             count.Set("u_swirl", swirl);
             count.Set("u_rows", runs.Rows);
@@ -64,7 +67,8 @@ namespace Vrflow.Core
         void ListFacets(FieldTexture velocity)
         {
             velocity.Bind(measure);
-            stage.Kit.Graphics.Fill(swirl, measure);
+            stage.Kit.Graphics.Fill(rough, measure);
+            stage.Kit.Graphics.Fill(swirl, soften);
             runs.Fill(count);
             for (int stride = 1; stride < TexelTable.Width * runs.Rows; stride *= Run)
             {
