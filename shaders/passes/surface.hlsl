@@ -47,7 +47,7 @@ float3 detail(float3 at, float often)
 float jointAt(float2 seams, float2 pixel, float3 at)
 {
     float2 away = abs(frac(seams + 0.5) - 0.5) / max(pixel, 1e-9) * at.z + step(pixel, 1e-9);
-    float2 gap = saturate((0.003 - away) / at.z + 0.5) * saturate(0.008 / at.z);
+    float2 gap = saturate((0.003 - away) / at.z + 0.5) * saturate(0.012 / at.z);
     float nearest = min(away.x, away.y);
     float rivet = length(float2(nearest - 0.03, 0.05 * (frac(20.0 * (at.x + at.y)) - 0.5)));
     return 0.75 * max(gap.x, gap.y) + 0.4 * saturate((0.005 - rivet) / at.z + 0.5) * saturate(2.0 - 160.0 * at.z);
@@ -60,6 +60,14 @@ float needlesAt(float3 at, float2 warp)
     float2 way = normalize(scrambled(patch.x + float4(0.0, 57.0, 0.0, 0.0), patch.yyyy).xy - 0.499);
     float2 along = float2(dot(at.xy, way), at.x * way.y - at.y * way.x);
     return bumps(along * float2(30.0, 240.0)).x * saturate(1.7 - 220.0 * at.z);
+}
+
+// Noise that stays fixed to the surface, and fades from one size to the next as a pixel grows.
+float grainAt(float3 at)
+{
+    float octave = log2(2.2 * max(at.z, 0.002));
+    float2 fine = exp2(-floor(octave)) * float2(0.6 * at.x + 0.8 * at.y, 0.6 * at.y - 0.8 * at.x);
+    return lerp(bumps(fine).x, bumps(0.5 * fine).x, frac(octave)) * saturate(250.0 * at.z - 0.5);
 }
 
 Top covered(Top under, float3 color, float2 slope, float gloss, float share)
@@ -91,8 +99,10 @@ Top coated(Top bare, float3 at, float3 broad, float joint, float4 ice, float2 fl
     float3 milky = float3(0.62, 0.7, 0.77) * (1.0 + 0.3 * clumps.x + 0.6 * grains.x - 0.22 * clumps.y);
     top = covered(top, milky, 0.3 * clumps.yz + 0.3 * grains.yz, 0.9, bead * (0.5 + 0.35 * ice.z));
 
-    float fur = 0.65 * needles + 0.6 * grains.x + 0.25 * clumps.x;
-    float frost = there.x * saturate(0.14 + 0.76 * ice.x + 0.35 * broad.x + 0.22 * lumps.x + 0.8 * fur - 0.7 * joint);
+    // From afar its needles blur, and a grain about two pixels wide stands for them.
+    float speckle = grainAt(at);
+    float fur = 0.65 * needles + 0.5 * grains.x + 0.2 * clumps.x + 0.5 * speckle;
+    float frost = there.x * saturate(0.12 + 0.68 * ice.x + 0.4 * broad.x + 0.3 * lumps.x + 0.8 * fur - 1.6 * joint);
     top = covered(top, float3(0.88, 0.92, 0.96) * (1.0 + 0.25 * fur), 0.22 * grains.yz + 0.07 * clumps.yz, 0.0, frost);
     top.gloss *= 1.0 - there.x * saturate(0.5 + ice.x);
 
@@ -103,7 +113,7 @@ Top coated(Top bare, float3 at, float3 broad, float joint, float4 ice, float2 fl
     float shaded = saturate(0.25 + 1.5 * drifts.x - 0.35 * (lumps.x + clumps.x + grains.x) + saturate(0.4 - 2.0 * heap));
     top = covered(top, lerp(float3(1.0, 1.0, 1.0), float3(0.62, 0.7, 0.84), shaded), drifts, 0.0, snow);
     float white = max(frost, snow);
-    top.sparkle = max(frost, 0.5 * snow) * smoothstep(0.3, 0.42, grains.x);
+    top.sparkle = max(frost, 0.5 * snow) * smoothstep(0.3, 0.42, max(grains.x, speckle));
 
     // Fluid runs in streaks along x, as it does down a wing's chord.
     float3 runs = bumps(at.xy * float2(1.7, 15.0) + 0.12 * lumps.yz) * saturate(1.6 - 20.0 * at.z);

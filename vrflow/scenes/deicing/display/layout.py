@@ -35,7 +35,7 @@ COLORMAPS = look.COLORMAPS | {
     ],
 }
 _ONE_WING = Viewpoint(
-    eye=(-4.6, 7.0, 11.6), target=(1.9, 2.6, 6.0), stand=(0.6, 2.0, 7.4), roam=8.0, background="#18222f"
+    eye=(-4.0, 7.0, 11.2), target=(2.0, 2.6, 6.4), stand=(0.6, 2.0, 7.4), roam=8.0, background="#18222f"
 )
 _AIRCRAFT = replace(_ONE_WING, eye=(-13.0, 13.0, 19.0), target=(2.5, 2.5, 1.5), roam=25.0)
 

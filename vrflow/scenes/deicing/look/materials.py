@@ -22,7 +22,7 @@ class Material(NamedTuple):
     finish: Finish
 
 
-SKIN = Material("#9aa3ad", Finish(metal=0.8, gloss=0.62, wet=TYPE_I, gel=TYPE_IV))
+SKIN = Material("#929ba6", Finish(metal=0.8, gloss=0.62, wet=TYPE_I, gel=TYPE_IV))
 METAL = Material("#aab1b9", Finish(metal=0.8, gloss=0.55))
 WHITE = Material("#eef0f3", Finish(gloss=0.75))
 LIVERY = Material("#1b4a94", Finish(gloss=0.8))

@@ -56,7 +56,7 @@ def outdoors(*, night: bool, wind: Vector, snow: float = 0.0, drizzle: float = 0
 
 def spray(name: str, tool: str) -> Emitter:
     """Each of its sources brings its own drag, wind and colour."""
-    return Emitter(id=name, label="Spray", tool=tool, rate=9000, life=1.0, size=0.007, color=TYPE_I)
+    return Emitter(id=name, label="Spray", tool=tool, rate=9000, life=1.0, size=0.009, color=TYPE_I)
 
 
 def steam(plumes: Sequence[tuple[ArrayLike, float]], wind: Vector) -> Sources:

@@ -75,7 +75,7 @@ vec3 detail(vec3 at, float often)
 float jointAt(vec2 seams, vec2 pixel, vec3 at)
 {
     vec2 away = ((abs(fract(seams + vec2(0.5)) - vec2(0.5)) / max(pixel, vec2(1e-09))) * at.z) + step(pixel, vec2(1e-09));
-    vec2 gap = clamp(((vec2(0.003) - away) / vec2(at.z)) + vec2(0.5), vec2(0.0), vec2(1.0)) * clamp(0.008 / at.z, 0.0, 1.0);
+    vec2 gap = clamp(((vec2(0.003) - away) / vec2(at.z)) + vec2(0.5), vec2(0.0), vec2(1.0)) * clamp(0.012 / at.z, 0.0, 1.0);
     float nearest = min(away.x, away.y);
     float rivet = length(vec2(nearest - 0.03, 0.05 * (fract(20.0 * (at.x + at.y)) - 0.5)));
     return (0.75 * max(gap.x, gap.y)) + ((0.4 * clamp(((0.005 - rivet) / at.z) + 0.5, 0.0, 1.0)) * clamp(2.0 - (160.0 * at.z), 0.0, 1.0));
@@ -87,6 +87,13 @@ float needlesAt(vec3 at, vec2 warp)
     vec2 way = normalize(scrambled(vec4(_patch.x) + vec4(0.0, 57.0, 0.0, 0.0), _patch.yyyy).xy - vec2(0.499));
     vec2 along = vec2(dot(at.xy, way), (at.x * way.y) - (at.y * way.x));
     return bumps(along * vec2(30.0, 240.0)).x * clamp(1.7 - (220.0 * at.z), 0.0, 1.0);
+}
+
+float grainAt(vec3 at)
+{
+    float octave = log2(2.2 * max(at.z, 0.002));
+    vec2 fine = vec2((0.6 * at.x) + (0.8 * at.y), (0.6 * at.y) - (0.8 * at.x)) * exp2(-floor(octave));
+    return mix(bumps(fine).x, bumps(fine * 0.5).x, fract(octave)) * clamp((250.0 * at.z) - 0.5, 0.0, 1.0);
 }
 
 Top covered(Top under, vec3 color, vec2 slope, float gloss, float share)
@@ -114,8 +121,9 @@ Top coated(Top bare, vec3 at, vec3 broad, float joint, vec4 ice, vec2 fluid)
     float bead = there.z * smoothstep(-0.15, 0.3, ((((0.6 * clumps.x) + (0.8 * grains.x)) + (0.2 * lumps.x)) + (0.75 * ice.z)) - 0.22);
     vec3 milky = vec3(0.62, 0.7, 0.77) * (((1.0 + (0.3 * clumps.x)) + (0.6 * grains.x)) - (0.22 * clumps.y));
     top = covered(top, milky, (clumps.yz * 0.3) + (grains.yz * 0.3), 0.9, bead * (0.5 + (0.35 * ice.z)));
-    float fur = ((0.65 * needles) + (0.6 * grains.x)) + (0.25 * clumps.x);
-    float frost = there.x * clamp(((((0.14 + (0.76 * ice.x)) + (0.35 * broad.x)) + (0.22 * lumps.x)) + (0.8 * fur)) - (0.7 * joint), 0.0, 1.0);
+    float speckle = grainAt(at);
+    float fur = (((0.65 * needles) + (0.5 * grains.x)) + (0.2 * clumps.x)) + (0.5 * speckle);
+    float frost = there.x * clamp(((((0.12 + (0.68 * ice.x)) + (0.4 * broad.x)) + (0.3 * lumps.x)) + (0.8 * fur)) - (1.6 * joint), 0.0, 1.0);
     top = covered(top, vec3(0.88, 0.92, 0.96) * (1.0 + (0.25 * fur)), (grains.yz * 0.22) + (clumps.yz * 0.07), 0.0, frost);
     top.gloss *= (1.0 - (there.x * clamp(0.5 + ice.x, 0.0, 1.0)));
     float heap = (((((1.5 * ice.y) - 0.42) + (0.55 * clumps.x)) + (0.45 * lumps.x)) + (0.4 * grains.x)) + (0.25 * broad.x);
@@ -124,7 +132,7 @@ Top coated(Top bare, vec3 at, vec3 broad, float joint, vec4 ice, vec2 fluid)
     float shaded = clamp(((0.25 + (1.5 * drifts.x)) - (0.35 * ((lumps.x + clumps.x) + grains.x))) + clamp(0.4 - (2.0 * heap), 0.0, 1.0), 0.0, 1.0);
     top = covered(top, mix(vec3(1.0), vec3(0.62, 0.7, 0.84), vec3(shaded)), drifts, 0.0, snow);
     float white = max(frost, snow);
-    top.sparkle = max(frost, 0.5 * snow) * smoothstep(0.3, 0.42, grains.x);
+    top.sparkle = max(frost, 0.5 * snow) * smoothstep(0.3, 0.42, max(grains.x, speckle));
     vec3 runs = bumps((at.xy * vec2(1.7, 15.0)) + (lumps.yz * 0.12)) * clamp(1.6 - (20.0 * at.z), 0.0, 1.0);
     vec2 depth = clamp(fluid * (vec2(1.0) + (vec2(0.5, 0.3) * (runs.x + (0.6 * broad.x)))), vec2(0.0), vec2(1.0));
     float soaked = smoothstep(0.02, 0.14, depth.x + depth.y) * (1.0 - (0.75 * white));
@@ -204,9 +212,9 @@ vec4 shade(Varyings i, vec4 ice, vec4 more, bool coats)
     float joint = jointAt(more.zw, fwidth(more.zw) * 0.7, at);
     vec3 view = normalize(i.toEye);
     vec3 normal = normalize(i.shape.xyz);
-    vec3 _2308 = -normal;
-    bvec3 _2310 = bvec3(dot(normal, view) < 0.0);
-    normal = vec3(_2310.x ? _2308.x : normal.x, _2310.y ? _2308.y : normal.y, _2310.z ? _2308.z : normal.z);
+    vec3 _2359 = -normal;
+    bvec3 _2361 = bvec3(dot(normal, view) < 0.0);
+    normal = vec3(_2361.x ? _2359.x : normal.x, _2361.y ? _2359.y : normal.y, _2361.z ? _2359.z : normal.z);
     vec3 broad = detail(at, 1.4);
     float stains = 0.08 * broad.x;
     if (u_finish.z > 0.0)
