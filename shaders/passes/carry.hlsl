@@ -42,7 +42,9 @@ float4 startedAtTip(float3 random, float age)
 {
     float since = age * u_life;
     float3 tip = lerp(u_tip.xyz, u_last_tip, saturate(since / max(u_steps * u_dt, 1e-30)));
-    float3 at = carried(tip + (random - 0.5) * u_spread, since);
+    // Scrambled, or so even a spread would show as beads.
+    float3 jitter = frac(random * (37.0 + 61.0 * random.yzx)) - 0.5;
+    float3 at = carried(tip + jitter * u_spread, since);
     return float4(at, u_tip.w > 0.5 && isFluid(at) ? age : age - 2.0);
 }
 

@@ -34,7 +34,7 @@ Varyings place(float index, float2 corner)
     Varyings o = (Varyings)0;
     o.color = u_color;
     if (u_stops > 0.0)
-        o.color = colored(here.w) * float4(1.0, 1.0, 1.0, u_color.a);
+        o.color = colored(abs(here.w)) * float4(1.0, 1.0, 1.0, u_color.a);
     o.color.a *= presence * step(0.0, here.w) * left * min(back, 1.0) * wanted / radius;
     o.color.a *= smoothstep(10.0, 40.0, away / max(size, 1e-9));
     float3 side = normalize(cross(facing, flattened(along, facing)));

@@ -1,4 +1,4 @@
-// Sixteen points for each tracer, back along its streamline: a place, and the speed there.
+// Sixteen points for each tracer, back along its streamline: a place, and the speed there, negated outside the fluid.
 #include "../tracers.hlsl"
 
 uniform float u_rows; // of the target
@@ -11,8 +11,11 @@ float4 compute(float2 uv)
     // Smoke reaches no farther back than the tip.
     float dt = (u_smoke > 0.5 ? min(u_trail, state.w * u_life) : u_trail) / 15.0;
     float3 at = state.xyz;
-    for (float done = 0.0; done < steps; done += 1.0)
-        at = saturate(carried(at, -dt));
-    float4 flow = flowAt(at);
-    return float4(at, flow.w < 0.5 ? -1.0 : length(flow.xyz));
+    bool going = true;
+    for (float done = 0.0; done < steps && going; done += 1.0)
+    {
+        at = carried(at, -dt);
+        going = isFluid(at);
+    }
+    return float4(at, (going ? 1.0 : -1.0) * (length(flowAt(at).xyz) + 1e-30));
 }

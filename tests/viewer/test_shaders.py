@@ -108,7 +108,7 @@ def test_tracers_that_start_together_are_spread_evenly(gpu, smoke):
     old = np.column_stack([np.full((2000, 3), 0.4), np.linspace(0.9001, 0.9999, 2000)])
     tip = {"u_tip": (0, 0.5, 0.5, 1), "u_last_tip": (1, 0.5, 0.5), "u_spread": (0, 1, 0)}
     x, y, _, _ = carried(gpu, old, [(0, 0, 0, 1)], u_smoke=smoke, **tip).T
-    np.testing.assert_allclose(np.histogram2d(x, y, 4, [(0, 1)] * 2)[0], 2000 / 16, rtol=0.15)
+    np.testing.assert_allclose(np.histogram2d(x, y, 4, [(0, 1)] * 2)[0], 2000 / 16, rtol=0.3)
 
 
 @pytest.mark.parametrize("axis", [(0, -1, 0), (0.48, 0.6, -0.64)])

@@ -25,7 +25,8 @@ from vrflow.solvers.settings import FlowSettings
 
 INFLOW, ANGLE, SMOKE, CUT = "inflow", "angle", "smoke-wand", "cut"
 _OUTLINE_POINTS = 180
-_VORTEX_SHARE = 0.2  # of the vorticity's scale
+# Shares of the top vorticity: the vortices' surface, the end of their colours, and where tracers gather
+_VORTEX_SHARE, _SENSE_SHARE, _STIRRED_SHARE = 0.125, 0.9, 0.5
 _MOSTLY_FLUID = 0.75  # with less, a volume's mask is a duct, whose walls would hide the flow
 _HEALTH_COLORS = {
     Health.GOOD: "#ffffff",
@@ -146,16 +147,18 @@ class FlowScene(SharedControls):
             self.layers.append(tracers)
             return
         level = self.options.vortex_level or _VORTEX_SHARE * vorticity.high
+        sense, stirred = _SENSE_SHARE * vorticity.high, _STIRRED_SHARE * vorticity.high
         streaks = Scale(views.STREAKS, 0.0, speed.high)
+        ribbons = {"trail": 0.45 * crossing, "size": self.options.size / 480, "color": "#ffffffc0"}
         self.layers += [
-            replace(tracers, count=2500, gather=0.8, level=level, trail=crossing / 8, scale=streaks),
+            replace(tracers, count=800, gather=0.85, level=stirred, scale=streaks, **ribbons),
             layers.Vortices(
                 id="vortices",
                 label="Vortices",
                 stream=FLOW,
                 plane=self.plane,
                 level=level,
-                scale=Scale(views.TWO_SENSES, -2 * level, 2 * level),
+                scale=Scale(views.TWO_SENSES, -sense, sense),
             ),
         ]
         self.add_smoke(2 * crossing)
@@ -174,8 +177,9 @@ class FlowScene(SharedControls):
             vertices, triangles = prism(self.plane, solid_outlines(grid), 0.005 * size)
         else:
             return []
+        color = "#b0b8c0" if self.axes == 2 else "#66758c"  # on which white ribbons show
         packed = layers.floats(vertices), layers.indices(triangles)
-        return [layers.Mesh(id="body", label="Body", vertices=packed[0], triangles=packed[1])]
+        return [layers.Mesh(id="body", label="Body", vertices=packed[0], triangles=packed[1], color=color)]
 
     def _sensor_marks(self, health: bytes | None, off: frozenset[int]) -> list[Mark]:
         marks, layout = [], self.setup.model.layout

@@ -10,7 +10,7 @@ from vrflow.scenes.geometry import normal, vector
 
 _TABLE, _CHEST = np.array([0.0, 1.05, 0.0]), np.array([0.0, 1.2, 0.0])
 _ROOM = 8.0  # metres along a volume's longest side, once the user has stepped inside
-_TOWARDS_EYE = np.array([-0.42, 0.52, 0.74])  # from a little upstream and above, which shows depth
+_TOWARDS_EYE = np.array([-0.44, 0.53, 0.72])  # from a little upstream and above, which shows depth
 
 
 def place(grid: Grid, size: float, tilt_degrees: float | None) -> tuple[Plane, Viewpoint]:
@@ -26,6 +26,6 @@ def place(grid: Grid, size: float, tilt_degrees: float | None) -> tuple[Plane, V
         towards_eye = normal(plane) + np.array([0, 0, 0.2 * (tilt < 0.2)])
         eye, zoom = 1.55 * size / sides.max() * max(sides[1], sides[0] / 1.7) * towards_eye, 1.0
     else:
-        eye, zoom = 2.0 * float(np.linalg.norm(reach)) * _TOWARDS_EYE, max(1.0, _ROOM / size)
+        eye, zoom = 1.75 * float(np.linalg.norm(reach)) * _TOWARDS_EYE, max(1.0, _ROOM / size)
     stand = 0.0, 0.0, 0.3 + float(reach[2])
     return plane, Viewpoint(eye=vector(centre + eye), target=vector(centre), stand=stand, roam=1.0, zoom=zoom)

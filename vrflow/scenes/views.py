@@ -10,11 +10,12 @@ _STOPS = {
     # Dark at zero, where a pale map would hide the tracers and the body.
     SIGNED: "#d9f7ff #5cd1ff #1e8fe8 #1c4c9c #16264a #12151f #4a1a26 #9c2a28 #e85d1e #ffb043 #fff3c9",
     # In a volume, a cut must not hide what lies behind it.
-    SIGNED_GLASS: "#d9f7ff #4cc4ff #1e80e0e8 #1d4a9890 #39445c30 #902c2c90 #e0521ee8 #ffa63c #fff3c9",
+    SIGNED_GLASS: "#62d0ffe0 #2f9ff5e0 #1e70d8d0 #1d4a9890 #39445c30 #902c2c90 #d8481ed0 #f5822ae0 #ffb84de0",
     TWO_SENSES: "#1e6fe8 #4db8ff #e4e9f2 #ffa23e #f0491e",
-    STREAKS: "#5a3cff #2fa8ff #8fe8ff #ffffff #ffe08a",
+    STREAKS: "#ff4fd8 #b48cff #cfe4ff #ffffff #ffe08a",
 }
 COLORMAPS = {name: stops.split() for name, stops in _STOPS.items()}
+_CORE_SHARES = {2: 0.06, 3: 0.3}  # of the shortest side: over this, the top speed gives the top vorticity
 _ERROR_SHARE = 0.03  # of a quantity's scale, for the colours of its error
 
 
@@ -25,7 +26,7 @@ def scales_of(model: FlowSpace, top_speed: float | None, top_vorticity: float | 
     if len(velocity) < len(model.grid.axes):
         return scales
     speed = top_speed or 0.85 * max(max(-field.low, field.high) for field in velocity)
-    spin = _rounded(top_vorticity or speed / (0.06 * min(model.grid.sides)))
+    spin = _rounded(top_vorticity or speed / (_CORE_SHARES[len(model.grid.axes)] * min(model.grid.sides)))
     fast = Scale("viridis", 0.0, _rounded(speed), "Speed", velocity[0].units or "m/s")
     if model.grid.z is None:
         return {SPEED: fast, VORTICITY: Scale(SIGNED, -spin, spin, "Vorticity", "1/s")} | scales

@@ -367,7 +367,8 @@ vec4 startedAtTip(vec3 random, float age)
 {
     float since = age * u_life;
     vec3 tip = mix(u_tip.xyz, u_last_tip, vec3(clamp(since / max(u_steps * u_dt, 1e-30), 0.0, 1.0)));
-    vec3 at = carried(tip + ((random - vec3(0.5)) * u_spread), since);
+    vec3 jitter = fract(random * (vec3(37.0) + (random.yzx * 61.0))) - vec3(0.5);
+    vec3 at = carried(tip + (jitter * u_spread), since);
     return vec4(at, ((u_tip.w > 0.5) && isFluid(at)) ? age : (age - 2.0));
 }
 
@@ -397,9 +398,9 @@ vec4 compute(vec2 uv)
     for (float done = 0.0; (done < u_steps) && going; done += 1.0)
     {
         at = carried(at, u_dt);
-        vec3 _1117 = fract(at);
-        bvec3 _1119 = bvec3(wraps);
-        at = vec3(_1119.x ? _1117.x : at.x, _1119.y ? _1117.y : at.y, _1119.z ? _1117.z : at.z);
+        vec3 _1127 = fract(at);
+        bvec3 _1129 = bvec3(wraps);
+        at = vec3(_1129.x ? _1127.x : at.x, _1129.y ? _1127.y : at.y, _1129.z ? _1127.z : at.z);
         going = isFluid(at);
     }
     if (going && (age < 1.0))
@@ -408,10 +409,10 @@ vec4 compute(vec2 uv)
     }
     if (u_smoke > 0.5)
     {
-        vec4 _1151 = vec4(at, age - 2.0);
-        vec4 _1156 = startedAtTip(scattered(tracer), fract(age));
-        bvec4 _1158 = bvec4(age < 1.0);
-        return vec4(_1158.x ? _1151.x : _1156.x, _1158.y ? _1151.y : _1156.y, _1158.z ? _1151.z : _1156.z, _1158.w ? _1151.w : _1156.w);
+        vec4 _1161 = vec4(at, age - 2.0);
+        vec4 _1166 = startedAtTip(scattered(tracer), fract(age));
+        bvec4 _1168 = bvec4(age < 1.0);
+        return vec4(_1168.x ? _1161.x : _1166.x, _1168.y ? _1161.y : _1166.y, _1168.z ? _1161.z : _1166.z, _1168.w ? _1161.w : _1166.w);
     }
     return startedAnywhere(scattered(tracer), (drawn && (age < 1.0)) ? 0.0 : fract(age), gathers);
 }
@@ -819,7 +820,7 @@ Varyings place(float index, vec2 corner)
     o.color = u_color;
     if (u_stops > 0.0)
     {
-        o.color = colored(here.w) * vec4(1.0, 1.0, 1.0, u_color.w);
+        o.color = colored(abs(here.w)) * vec4(1.0, 1.0, 1.0, u_color.w);
     }
     o.color.w *= (((((presence * step(0.0, here.w)) * left) * min(back, 1.0)) * wanted) / radius);
     o.color.w *= smoothstep(10.0, 40.0, away / max(size, 1e-09));
@@ -935,9 +936,19 @@ vec2 texelOf(vec3 cell, vec3 shape)
     return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
 }
 
-vec4 bothSides(vec3 cell, vec3 axis)
+vec3 bothSides(vec3 cell, vec3 axis)
 {
-    return vrfTexel(u_swirl, texelOf(cell - axis, u_shape)) + vrfTexel(u_swirl, texelOf(cell + axis, u_shape));
+    vec2 low = vrfTexel(u_swirl, texelOf(cell - axis, u_shape)).xy;
+    vec2 high = vrfTexel(u_swirl, texelOf(cell + axis, u_shape)).xy;
+    return vec3(low + high, low.x - high.x);
+}
+
+vec2 unfolded(vec3 direction)
+{
+    vec3 on = direction / vec3(max(dot(abs(direction), vec3(1.0)), 1e-09));
+    vec2 _698 = (vec2(1.0) - abs(on.yx)) * ((step(vec2(0.0), on.xy) * 2.0) - vec2(1.0));
+    bvec2 _700 = bvec2(on.z >= 0.0);
+    return vec2(_700.x ? on.xy.x : _698.x, _700.y ? on.xy.y : _698.y);
 }
 
 vec3 cellAt(vec2 uv)
@@ -949,8 +960,10 @@ vec3 cellAt(vec2 uv)
 vec4 compute(vec2 uv)
 {
     vec3 cell = cellAt(uv);
-    vec4 around = (bothSides(cell, vec3(1.0, 0.0, 0.0)) + bothSides(cell, vec3(0.0, 1.0, 0.0))) + bothSides(cell, vec3(0.0, 0.0, 1.0));
-    return (vrfTexel(u_swirl, uv) + around) / vec4(7.0);
+    vec3 x = bothSides(cell, vec3(1.0, 0.0, 0.0));
+    vec3 y = bothSides(cell, vec3(0.0, 1.0, 0.0));
+    vec3 z = bothSides(cell, vec3(0.0, 0.0, 1.0));
+    return vec4((((vrfTexel(u_swirl, uv).xy + x.xy) + y.xy) + z.xy) / vec2(7.0), unfolded(vec3(x.z, y.z, z.z)));
 }
 `,
   spheres: `
@@ -1195,12 +1208,9 @@ Varyings place(float index, vec2 corner)
     {
         color = colored(length(flowAt(state.xyz).xyz)) * vec4(1.0, 1.0, 1.0, u_color.w);
     }
-    color.w *= presenceAt(state.w);
-    float growth = u_smoke * state.w;
+    color.w *= (presenceAt(state.w) / (1.0 + (u_smoke * (1.5 + (5.0 * max(state.w, 0.0))))));
     float seconds = (0.03 * u_life) * (1.0 - (0.8 * u_smoke));
-    growth *= 2.0;
-    color.w /= (1.0 + (u_smoke * (1.5 + (5.0 * max(state.w, 0.0)))));
-    float width = (step(0.0, state.w) * u_width) * (1.0 + growth);
+    float width = (step(0.0, state.w) * u_width) * (1.0 + ((2.0 * u_smoke) * state.w));
     return streak(inGrid(clamp(carried(state.xyz, -seconds), vec3(0.0), vec3(1.0))), inGrid(state.xyz), width, color, corner);
 }
 
@@ -1630,6 +1640,17 @@ vec3 carried(vec3 at, float dt)
     return at + (reach * flowAt(at + ((reach * 0.5) * flowAt(at).xyz)).xyz);
 }
 
+bool isInside(vec3 at)
+{
+    vec3 away = abs(at - vec3(0.5));
+    return max(away.x, max(away.y, away.z)) <= 0.5;
+}
+
+bool isFluid(vec3 at)
+{
+    return isInside(at) && (flowAt(at).w >= 0.5);
+}
+
 vec4 compute(vec2 uv)
 {
     vec2 which = vrfDivide(vrfIndex(uv, u_rows), 16.0);
@@ -1637,12 +1658,13 @@ vec4 compute(vec2 uv)
     float steps = ((which.x < u_count) && (state.w >= 0.0)) ? which.y : 0.0;
     float dt = ((u_smoke > 0.5) ? min(u_trail, state.w * u_life) : u_trail) / 15.0;
     vec3 at = state.xyz;
-    for (float done = 0.0; done < steps; done += 1.0)
+    bool going = true;
+    for (float done = 0.0; (done < steps) && going; done += 1.0)
     {
-        at = clamp(carried(at, -dt), vec3(0.0), vec3(1.0));
+        at = carried(at, -dt);
+        going = isFluid(at);
     }
-    vec4 flow = flowAt(at);
-    return vec4(at, (flow.w < 0.5) ? (-1.0) : length(flow.xyz));
+    return vec4(at, (going ? 1.0 : (-1.0)) * (length(flowAt(at).xyz) + 1e-30));
 }
 `,
   vortices: `
@@ -1660,9 +1682,20 @@ vec2 texelOf(vec3 cell, vec3 shape)
     return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
 }
 
-vec2 swirlOf(vec3 cell, float x, float y, float z)
+vec4 swirlOf(vec3 cell, float x, float y, float z)
 {
-    return vrfTexel(u_swirl, texelOf(cell + vec3(x, y, z), u_shape)).xy - vec2(1.0, 0.0);
+    return vrfTexel(u_swirl, texelOf(cell + vec3(x, y, z), u_shape)) - vec4(1.0, 0.0, 0.0, 0.0);
+}
+
+vec4 lookOf(vec4 texel)
+{
+    float z = (1.0 - abs(texel.z)) - abs(texel.w);
+    return vec4(normalize(vec3(texel.zw + (((step(vec2(0.0), texel.zw) * 2.0) - vec2(1.0)) * min(z, 0.0)), z)), texel.y);
+}
+
+vec4 blended(vec4 a, vec4 b, vec4 c, vec4 d, vec2 share)
+{
+    return mix(mix(lookOf(a), lookOf(b), vec4(share.x)), mix(lookOf(c), lookOf(d), vec4(share.x)), vec4(share.y));
 }
 
 vec4 crossings(vec4 from, vec4 to)
@@ -1670,12 +1703,6 @@ vec4 crossings(vec4 from, vec4 to)
     vec4 crossed = abs(step(vec4(0.0), from) - step(vec4(0.0), to));
     vec4 along = abs(from) / max(abs(from - to), vec4(1e-09));
     return vec4(dot(crossed, along), crossed.y + crossed.w, crossed.z + crossed.w, dot(crossed, vec4(1.0)));
-}
-
-float blended(vec4 values, vec2 share)
-{
-    vec2 sides = mix(values.xz, values.yw, vec2(share.x));
-    return mix(sides.x, sides.y, share.y);
 }
 
 vec3 slopeInWorld(vec3 rise)
@@ -1694,38 +1721,37 @@ Varyings place(float index, vec2 corner)
         return o;
     }
     vec3 back = vec3(0.0, corner.x, 0.5 + (0.5 * corner.y));
-    bvec3 _1149 = bvec3(facet.w < 2.5);
-    vec3 _1150 = vec3(_1149.x ? back.zxy.x : back.yzx.x, _1149.y ? back.zxy.y : back.yzx.y, _1149.z ? back.zxy.z : back.yzx.z);
-    bvec3 _1151 = bvec3(facet.w < 1.5);
-    vec3 cell = facet.xyz - vec3(_1151.x ? back.x : _1150.x, _1151.y ? back.y : _1150.y, _1151.z ? back.z : _1150.z);
-    vec4 near = vec4(swirlOf(cell, 0.0, 0.0, 0.0), swirlOf(cell, 1.0, 0.0, 0.0));
-    vec4 nearUp = vec4(swirlOf(cell, 0.0, 1.0, 0.0), swirlOf(cell, 1.0, 1.0, 0.0));
-    vec4 far = vec4(swirlOf(cell, 0.0, 0.0, 1.0), swirlOf(cell, 1.0, 0.0, 1.0));
-    vec4 farUp = vec4(swirlOf(cell, 0.0, 1.0, 1.0), swirlOf(cell, 1.0, 1.0, 1.0));
-    vec4 x0 = vec4(near.x, nearUp.x, far.x, farUp.x);
-    vec4 x1 = vec4(near.z, nearUp.z, far.z, farUp.z);
-    vec4 y0 = vec4(near.xz, far.xz);
-    vec4 y1 = vec4(nearUp.xz, farUp.xz);
-    vec4 z0 = vec4(near.xz, nearUp.xz);
-    vec4 z1 = vec4(far.xz, farUp.xz);
-    vec4 total = (crossings(x0, x1) + crossings(y0, y1).yxzw) + crossings(z0, z1).yzxw;
+    bvec3 _1185 = bvec3(facet.w < 2.5);
+    vec3 _1186 = vec3(_1185.x ? back.zxy.x : back.yzx.x, _1185.y ? back.zxy.y : back.yzx.y, _1185.z ? back.zxy.z : back.yzx.z);
+    bvec3 _1187 = bvec3(facet.w < 1.5);
+    vec3 cell = facet.xyz - vec3(_1187.x ? back.x : _1186.x, _1187.y ? back.y : _1186.y, _1187.z ? back.z : _1186.z);
+    vec4 a = swirlOf(cell, 0.0, 0.0, 0.0);
+    vec4 b = swirlOf(cell, 1.0, 0.0, 0.0);
+    vec4 c = swirlOf(cell, 0.0, 1.0, 0.0);
+    vec4 d = swirlOf(cell, 1.0, 1.0, 0.0);
+    vec4 e = swirlOf(cell, 0.0, 0.0, 1.0);
+    vec4 f = swirlOf(cell, 1.0, 0.0, 1.0);
+    vec4 g = swirlOf(cell, 0.0, 1.0, 1.0);
+    vec4 h = swirlOf(cell, 1.0, 1.0, 1.0);
+    vec4 near = vec4(a.x, b.x, c.x, d.x);
+    vec4 far = vec4(e.x, f.x, g.x, h.x);
+    vec4 total = (crossings(vec4(near.xz, far.xz), vec4(near.yw, far.yw)) + crossings(vec4(near.xy, far.xy), vec4(near.zw, far.zw)).yxzw) + crossings(near, far).yzxw;
     vec3 share = total.xyz / vec3(max(total.w, 1.0));
-    vec3 fall = vec3(blended(x0 - x1, share.yz), blended(y0 - y1, share.xz), blended(z0 - z1, share.xy));
-    float spin = blended(mix(vec4(near.yw, nearUp.yw), vec4(far.yw, farUp.yw), vec4(share.z)), share.xy);
+    vec4 look = mix(blended(a, b, c, d, share.xy), blended(e, f, g, h, share.xy), vec4(share.z));
     vec3 world = toWorld(vec4(inGrid(((cell + share) + vec3(0.5)) / u_shape), 1.0));
     o.position = toClip(world);
     o.color = u_color;
     if (u_stops > 0.0)
     {
-        vec3 _1355 = colored(spin * u_level).xyz;
-        o.color.x = _1355.x;
-        o.color.y = _1355.y;
-        o.color.z = _1355.z;
+        vec3 _1341 = colored(look.w * u_level).xyz;
+        o.color.x = _1341.x;
+        o.color.y = _1341.y;
+        o.color.z = _1341.z;
     }
-    vec3 _1368 = rightHanded(normalize(slopeInWorld(fall) + vec3(1e-12)));
-    o.shape.x = _1368.x;
-    o.shape.y = _1368.y;
-    o.shape.z = _1368.z;
+    vec3 _1355 = rightHanded(normalize(slopeInWorld(look.xyz) + vec3(1e-12)));
+    o.shape.x = _1355.x;
+    o.shape.y = _1355.y;
+    o.shape.z = _1355.z;
     o.toEye = rightHanded(toEye(world));
     return o;
 }
@@ -1736,7 +1762,7 @@ vec4 shade(Varyings i)
     vec3 normal = normalize(i.shape.xyz);
     vec3 facing = normalize(i.toEye);
     float rim = 1.0 - abs(dot(normal, facing));
-    vec3 color = vrfLight(i.color.xyz, normal, facing) * (1.1 + ((mix(0.4, -0.55, step(1.0, i.color.w)) * rim) * rim));
+    vec3 color = vrfLight(i.color.xyz, normal, facing) * (1.1 + ((mix(0.4, -0.55, step(1.0, u_color.w)) * rim) * rim));
     return vec4(clamp(color, vec3(0.0), vec3(1.0)), mix(i.color.w, 1.0, ((0.8 * rim) * rim) * sign(i.color.w)));
 }
 #endif

@@ -10,16 +10,13 @@ Varyings place(float index, float2 corner)
     float4 color = u_color;
     if (u_stops > 0.0)
         color = colored(length(flowAt(state.xyz).xyz)) * float4(1.0, 1.0, 1.0, u_color.a);
-    color.a *= presenceAt(state.w);
-    float growth = u_smoke * state.w;
+    color.a *= presenceAt(state.w) / (1.0 + u_smoke * (1.5 + 5.0 * max(state.w, 0.0)));
 #ifdef VRF_COMETS
     float seconds = 0.03 * u_life * (1.0 - 0.8 * u_smoke);
-    growth *= 2.0;
-    color.a /= 1.0 + u_smoke * (1.5 + 5.0 * max(state.w, 0.0));
 #else
-    float seconds = 0.05 * u_life * (1.0 - u_smoke);
+    float seconds = 0.05 * u_life * (1.0 - 0.9 * u_smoke);
 #endif
-    float width = step(0.0, state.w) * u_width * (1.0 + growth);
+    float width = step(0.0, state.w) * u_width * (1.0 + 2.0 * u_smoke * state.w);
     return streak(inGrid(saturate(carried(state.xyz, -seconds))), inGrid(state.xyz), width, color, corner);
 }
 

@@ -120,7 +120,8 @@ vec4 startedAtTip(vec3 random, float age)
 {
     float since = age * u_life;
     vec3 tip = mix(u_tip.xyz, u_last_tip, vec3(clamp(since / max(u_steps * u_dt, 1e-30), 0.0, 1.0)));
-    vec3 at = carried(tip + ((random - vec3(0.5)) * u_spread), since);
+    vec3 jitter = fract(random * (vec3(37.0) + (random.yzx * 61.0))) - vec3(0.5);
+    vec3 at = carried(tip + (jitter * u_spread), since);
     return vec4(at, ((u_tip.w > 0.5) && isFluid(at)) ? age : (age - 2.0));
 }
 
@@ -150,9 +151,9 @@ vec4 compute(vec2 uv)
     for (float done = 0.0; (done < u_steps) && going; done += 1.0)
     {
         at = carried(at, u_dt);
-        vec3 _1117 = fract(at);
-        bvec3 _1119 = bvec3(wraps);
-        at = vec3(_1119.x ? _1117.x : at.x, _1119.y ? _1117.y : at.y, _1119.z ? _1117.z : at.z);
+        vec3 _1127 = fract(at);
+        bvec3 _1129 = bvec3(wraps);
+        at = vec3(_1129.x ? _1127.x : at.x, _1129.y ? _1127.y : at.y, _1129.z ? _1127.z : at.z);
         going = isFluid(at);
     }
     if (going && (age < 1.0))
@@ -161,10 +162,10 @@ vec4 compute(vec2 uv)
     }
     if (u_smoke > 0.5)
     {
-        vec4 _1151 = vec4(at, age - 2.0);
-        vec4 _1156 = startedAtTip(scattered(tracer), fract(age));
-        bvec4 _1158 = bvec4(age < 1.0);
-        return vec4(_1158.x ? _1151.x : _1156.x, _1158.y ? _1151.y : _1156.y, _1158.z ? _1151.z : _1156.z, _1158.w ? _1151.w : _1156.w);
+        vec4 _1161 = vec4(at, age - 2.0);
+        vec4 _1166 = startedAtTip(scattered(tracer), fract(age));
+        bvec4 _1168 = bvec4(age < 1.0);
+        return vec4(_1168.x ? _1161.x : _1166.x, _1168.y ? _1161.y : _1166.y, _1168.z ? _1161.z : _1166.z, _1168.w ? _1161.w : _1166.w);
     }
     return startedAnywhere(scattered(tracer), (drawn && (age < 1.0)) ? 0.0 : fract(age), gathers);
 }

@@ -53,7 +53,7 @@ Varyings place(float index, vec2 corner)
     o.color = u_color;
     if (u_stops > 0.0)
     {
-        o.color = colored(here.w) * vec4(1.0, 1.0, 1.0, u_color.w);
+        o.color = colored(abs(here.w)) * vec4(1.0, 1.0, 1.0, u_color.w);
     }
     o.color.w *= (((((presence * step(0.0, here.w)) * left) * min(back, 1.0)) * wanted) / radius);
     o.color.w *= smoothstep(10.0, 40.0, away / max(size, 1e-09));

@@ -10,9 +10,19 @@ vec2 texelOf(vec3 cell, vec3 shape)
     return (((inside.xy + vec2(0.5)) / shape.xy) + vec2(inside.z - (row * u_tiles.x), row)) / u_tiles;
 }
 
-vec4 bothSides(vec3 cell, vec3 axis)
+vec3 bothSides(vec3 cell, vec3 axis)
 {
-    return vrfTexel(u_swirl, texelOf(cell - axis, u_shape)) + vrfTexel(u_swirl, texelOf(cell + axis, u_shape));
+    vec2 low = vrfTexel(u_swirl, texelOf(cell - axis, u_shape)).xy;
+    vec2 high = vrfTexel(u_swirl, texelOf(cell + axis, u_shape)).xy;
+    return vec3(low + high, low.x - high.x);
+}
+
+vec2 unfolded(vec3 direction)
+{
+    vec3 on = direction / vec3(max(dot(abs(direction), vec3(1.0)), 1e-09));
+    vec2 _698 = (vec2(1.0) - abs(on.yx)) * ((step(vec2(0.0), on.xy) * 2.0) - vec2(1.0));
+    bvec2 _700 = bvec2(on.z >= 0.0);
+    return vec2(_700.x ? on.xy.x : _698.x, _700.y ? on.xy.y : _698.y);
 }
 
 vec3 cellAt(vec2 uv)
@@ -24,6 +34,8 @@ vec3 cellAt(vec2 uv)
 vec4 compute(vec2 uv)
 {
     vec3 cell = cellAt(uv);
-    vec4 around = (bothSides(cell, vec3(1.0, 0.0, 0.0)) + bothSides(cell, vec3(0.0, 1.0, 0.0))) + bothSides(cell, vec3(0.0, 0.0, 1.0));
-    return (vrfTexel(u_swirl, uv) + around) / vec4(7.0);
+    vec3 x = bothSides(cell, vec3(1.0, 0.0, 0.0));
+    vec3 y = bothSides(cell, vec3(0.0, 1.0, 0.0));
+    vec3 z = bothSides(cell, vec3(0.0, 0.0, 1.0));
+    return vec4((((vrfTexel(u_swirl, uv).xy + x.xy) + y.xy) + z.xy) / vec2(7.0), unfolded(vec3(x.z, y.z, z.z)));
 }

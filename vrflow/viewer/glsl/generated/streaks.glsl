@@ -66,10 +66,9 @@ Varyings place(float index, vec2 corner)
     {
         color = colored(length(flowAt(state.xyz).xyz)) * vec4(1.0, 1.0, 1.0, u_color.w);
     }
-    color.w *= presenceAt(state.w);
-    float growth = u_smoke * state.w;
-    float seconds = (0.05 * u_life) * (1.0 - u_smoke);
-    float width = (step(0.0, state.w) * u_width) * (1.0 + growth);
+    color.w *= (presenceAt(state.w) / (1.0 + (u_smoke * (1.5 + (5.0 * max(state.w, 0.0))))));
+    float seconds = (0.05 * u_life) * (1.0 - (0.9 * u_smoke));
+    float width = (step(0.0, state.w) * u_width) * (1.0 + ((2.0 * u_smoke) * state.w));
     return streak(inGrid(clamp(carried(state.xyz, -seconds), vec3(0.0), vec3(1.0))), inGrid(state.xyz), width, color, corner);
 }
 

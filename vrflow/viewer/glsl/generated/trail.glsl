@@ -53,6 +53,17 @@ vec3 carried(vec3 at, float dt)
     return at + (reach * flowAt(at + ((reach * 0.5) * flowAt(at).xyz)).xyz);
 }
 
+bool isInside(vec3 at)
+{
+    vec3 away = abs(at - vec3(0.5));
+    return max(away.x, max(away.y, away.z)) <= 0.5;
+}
+
+bool isFluid(vec3 at)
+{
+    return isInside(at) && (flowAt(at).w >= 0.5);
+}
+
 vec4 compute(vec2 uv)
 {
     vec2 which = vrfDivide(vrfIndex(uv, u_rows), 16.0);
@@ -60,10 +71,11 @@ vec4 compute(vec2 uv)
     float steps = ((which.x < u_count) && (state.w >= 0.0)) ? which.y : 0.0;
     float dt = ((u_smoke > 0.5) ? min(u_trail, state.w * u_life) : u_trail) / 15.0;
     vec3 at = state.xyz;
-    for (float done = 0.0; done < steps; done += 1.0)
+    bool going = true;
+    for (float done = 0.0; (done < steps) && going; done += 1.0)
     {
-        at = clamp(carried(at, -dt), vec3(0.0), vec3(1.0));
+        at = carried(at, -dt);
+        going = isFluid(at);
     }
-    vec4 flow = flowAt(at);
-    return vec4(at, (flow.w < 0.5) ? (-1.0) : length(flow.xyz));
+    return vec4(at, (going ? 1.0 : (-1.0)) * (length(flowAt(at).xyz) + 1e-30));
 }
