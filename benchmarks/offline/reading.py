@@ -32,9 +32,9 @@ class Cost(NamedTuple):
 
 
 def _timed(work: Callable[[Path], object], path: Path) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     work(path)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def measure(work: Callable[[Path], object], path: Path) -> Cost:

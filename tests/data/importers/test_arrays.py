@@ -12,7 +12,7 @@ from tests.data.flows import T, U, V, X, Y, assert_is_the_flow, imported, with_h
 from tests.support import assert_clear_failure, run_vrflow
 from vrflow.data.dataset import open_dataset
 from vrflow.data.importers import import_files
-from vrflow.data.importers.arrays import axes
+from vrflow.data.importers.arrays import reading
 from vrflow.data.importers.containers import array
 from vrflow.errors import InputError
 
@@ -47,8 +47,9 @@ def save(path, **values):
 def any_size(request, monkeypatch):
     """With tiny limits, a small file takes the paths that a huge one does."""
     if request.param == "in pieces":
-        monkeypatch.setattr(axes, "BLOCK_VALUES", 50)
-        monkeypatch.setattr(axes, "MAX_SLAB_VALUES", 60)
+        monkeypatch.setattr(reading, "BLOCK_VALUES", 50)
+        monkeypatch.setattr(reading, "MAX_SLAB_VALUES", 60)
+        monkeypatch.setattr(reading, "_VALUES_IN_CACHE", 16)
         monkeypatch.setattr(array, "IN_MEMORY_BYTES", 400)
 
 

@@ -340,3 +340,27 @@ def test_an_export_replaces_only_its_own_files_and_only_when_asked(tmp_path, dat
     assert export_series(dataset, series, run="first", every=2, overwrite=True) == 3
     assert len(list((tmp_path / "flow").iterdir())) == 4
     assert pv.get_reader(series).time_values == list(T[::2])
+
+
+@pytest.mark.parametrize("kind", ["hexahedra", "tetrahedra", "polyhedra"])
+def test_a_mesh_is_sampled_as_vtk_does_it_also_once_it_has_moved(kind):
+    from vrflow.data.importers.meshes.sampling import MeshSampler
+
+    mesh, random = (
+        pv.ImageData(dimensions=(5, 4, 4)).cast_to_structured_grid().cast_to_unstructured_grid(),
+        np.random.default_rng(0),
+    )
+    mesh.points = mesh.points + random.uniform(-0.1, 0.1, mesh.points.shape)
+    if kind == "tetrahedra":
+        mesh = mesh.triangulate()
+    elif kind == "polyhedra":
+        faces = [[6, *(n for face in cell.faces for n in (4, *face.point_ids))] for cell in mesh.cell]
+        cells = [number for own in faces for number in (len(own), *own)]
+        mesh = pv.UnstructuredGrid(cells, [pv.CellType.POLYHEDRON] * len(faces), mesh.points)
+    grid = pv.RectilinearGrid(*(np.sort(random.uniform(-0.5, 4, 7)) for _ in "xyz"))
+    sampler = MeshSampler(grid)
+    for shift in (0, 0, 0.3, 0):
+        mesh.points, mesh["U"] = mesh.points + shift, random.normal(size=(mesh.n_points, 3))
+        theirs = grid.sample(mesh, tolerance=1e-6 * mesh.length, locator="static_cell")
+        expected = np.where(theirs["vtkValidPointMask"][:, None], theirs["U"], np.nan)
+        np.testing.assert_allclose(sampler(mesh)["U"], expected, atol=1e-5)

@@ -1,6 +1,7 @@
 """What the instruments add to a scene: their streams, layers and controls."""
 
 import math
+from itertools import product
 
 import numpy as np
 from msgspec.structs import replace
@@ -81,15 +82,20 @@ class Offer:
         return replace(self.mark(start, size, color, label), arrow=vector(along))
 
     def _axes(self) -> Marks:
-        """A label stands to the right of its mark, so the ticks on the left are as long as one."""
-        corner, marks = self.edges[:, 0], []
+        """Rulers from the corner that is lowest, nearest and furthest left, where they hide least.
+
+        A label stands to the right of its mark, so the ticks on the left are as long as one.
+        """
+        corners, marks = np.array(list(product(*self.edges))), []
+        corner = corners[(to_world(self.slice.plane, corners) @ (-1, -1, 1)).argmax()]
+        away = np.diag(np.sign(corner - self.edges.mean(1)))
         for axis, (low, high) in enumerate(self.edges):
             step = round_step(min(self.side / _TICKS, (high - low) / 2))
-            outwards = np.eye(len(corner))[0 if axis else 1] * (0.075 if axis else 0.025) * self.side
+            outwards = self.side * (0.075 * away[0] if axis else 0.025 * away[1])
             for tick in step * np.arange(math.ceil(low / step), math.floor(high / step) + 1):
                 end = np.where(np.arange(len(corner)) == axis, tick, corner)
                 label = f"{number(tick / self.metres, step / self.metres)} {self.length_unit}"
-                marks.append(self.arrow(tuple(end - outwards), tuple(end), 0.005, _AXIS_COLOR, label))
+                marks.append(self.arrow(tuple(end + outwards), tuple(end), 0.005, _AXIS_COLOR, label))
         return Marks(layer=names.AXES, marks=marks)
 
     def _layers(self) -> list[layers.Layer]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from vrflow.data.importers import names
-from vrflow.data.importers.arrays import axes
+from vrflow.data.importers.arrays import reading
 from vrflow.data.importers.arrays.axes import find_order
 from vrflow.data.importers.arrays.places import Place, find_grid, find_place
 from vrflow.data.importers.arrays.sections import axis_letters, runs
@@ -130,7 +130,7 @@ def _blocks(sources: Sources, place: Place, regrid: Regrid, sound: Bools, job: J
     own = "z" * place.layered if place.points else names.AXES
     window = {a: part for a, part in regrid.window.items() if a in own and a in sources.order.letters}
     cells = max(math.prod(map(len, regrid.axes)), sources.snapshot_values(window))
-    rows = max(1, axes.BLOCK_VALUES // cells)
+    rows = max(1, reading.BLOCK_VALUES // cells)
     for start, block in zip(range(0, len(sound), rows), sources.blocks(rows, window), strict=False):
         block = {name: values[: len(sound) - start] for name, values in block.items()}
         for values in block.values():

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vrflow.data.importers.arrays.axes import AxisOrder, snapshots
+from vrflow.data.importers.arrays.axes import AxisOrder
+from vrflow.data.importers.arrays.reading import snapshots
 from vrflow.data.importers.arrays.unwritten import written
 from vrflow.data.importers.containers import Array
 from vrflow.data.importers.names import IN_PLANE, Roles

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from vrflow.data.importers.arrays.axes import BLOCK_VALUES
+from vrflow.data.importers.arrays.reading import BLOCK_VALUES
 from vrflow.data.importers.containers import Array
 from vrflow.fields import Bools
 

@@ -10,7 +10,8 @@ import numpy as np
 from vrflow.data.importers import names
 from vrflow.data.importers.meshes import sources
 from vrflow.data.importers.meshes.foam import read_foam
-from vrflow.data.importers.meshes.resampling import Resampler, is_field, single_mesh
+from vrflow.data.importers.meshes.resampling import Resampler, single_mesh
+from vrflow.data.importers.meshes.sampling import is_field
 from vrflow.data.importers.meshes.sources import Snapshot
 from vrflow.data.importers.names import VECTOR
 from vrflow.data.importers.parts import Job, Part, blaming

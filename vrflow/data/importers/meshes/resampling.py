@@ -1,22 +1,20 @@
 """A mesh, or a plane through it, as a grid, on which whatever the mesh leaves out is a body."""
 
 import math
-import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyvista as pv
 
+from vrflow.data.importers.meshes.sampling import Data, MeshSampler, is_field
 from vrflow.data.importers.parts import Job
 from vrflow.data.importers.points import Lattice, Points
 from vrflow.data.importers.regrid import asked_plane, check_size, sampled_region
 from vrflow.errors import InputError
 from vrflow.fields import Floats
 
-Data = dict[str, np.ndarray]  # arrays with a row for each cell of the grid
 Axes = tuple[Floats, ...]
-_BOOKKEEPING = re.compile(r"vtk(?!ValidPointMask)|(cell|point|patch)_?id$", re.IGNORECASE)
 _CELLS_MEASURED = 1000
 
 
@@ -24,21 +22,21 @@ class Resampler:
     """Keeps the grid that it chose for the first snapshot."""
 
     def __init__(self) -> None:
-        self._probe: Any = None
+        self._sampler: MeshSampler | None = None
 
     def __call__(self, mesh: Any, path: Path, job: Job) -> tuple[Axes, str, Data]:
         """The grid's axes, the mesh's axes that they lie along, and every array."""
         if not mesh.n_cells or mesh.get_cell(mesh.n_cells - 1).dimension == 0:
             return _from_points(mesh, path, job)
-        if self._probe is None:
+        if self._sampler is None:
             cut = _plane(mesh, path, job)
             self._along = along = "".join(axis for axis in "xyz" if axis not in cut)
             if not (job.options.spacing or job.options.region) and (own := _own_grid(mesh, along, path)):
                 return own[0], along, own[1]
             self._axes = _choose_grid(path, mesh, cut, along, job)
             lines = dict(zip(along, self._axes, strict=True)) | {a: np.array([at]) for a, at in cut.items()}
-            self._probe = pv.RectilinearGrid(*(lines[axis] for axis in "xyz"))
-        return self._axes, self._along, _sample(mesh, self._probe)
+            self._sampler = MeshSampler(pv.RectilinearGrid(*(lines[axis] for axis in "xyz")))
+        return self._axes, self._along, self._sampler(mesh)
 
 
 def _from_points(mesh: Any, path: Path, job: Job) -> tuple[Axes, str, Data]:
@@ -52,37 +50,6 @@ def _from_points(mesh: Any, path: Path, job: Job) -> tuple[Axes, str, Data]:
             ).values()
             data[name] = grid.reshape(len(grid), -1).T.reshape(-1, *values.shape[1:])
     return points.axes, points.along, data
-
-
-def _sample(mesh: Any, probe: Any) -> Data:
-    """The mesh's fields at the probe's points, NaN outside it.
-
-    Interpolating cell values through the mesh's points smooths them. What each cell lost is given back,
-    as far as its own value, so that the result is exact at cell centres and has no new extremes.
-    """
-    in_cells = {name: values for name, values in mesh.cell_data.items() if is_field(name, values)}
-    if lacking := in_cells.keys() - mesh.point_data.keys():
-        averaged = mesh.cell_data_to_point_data().point_data
-        mesh.point_data.update({name: averaged[name] for name in lacking})
-    mesh.cell_data.clear()
-    smoothed = mesh.point_data_to_cell_data().cell_data if in_cells else {}
-    for name, values in in_cells.items():
-        mesh.cell_data.update({f"vtk own {name}": values, f"vtk lost {name}": values - smoothed[name]})
-    sampled = probe.sample(mesh, tolerance=1e-6 * mesh.length, locator="static_cell", mark_blank=False)
-    outside = sampled.point_data.pop("vtkValidPointMask") == 0
-    data = {name: np.array(a, np.float32) for name, a in sampled.point_data.items() if is_field(name, a)}
-    for name, values in data.items():
-        if name in in_cells:
-            own = sampled[f"vtk own {name}"]
-            values[:] = np.clip(
-                values + sampled[f"vtk lost {name}"], np.fmin(values, own), np.fmax(values, own)
-            )
-        values[outside] = np.nan
-    return data
-
-
-def is_field(name: str, values: np.ndarray) -> bool:
-    return values.dtype.kind in "fiub" and not _BOOKKEEPING.match(name)
 
 
 def single_mesh(mesh: Any) -> Any:
