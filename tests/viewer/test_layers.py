@@ -53,6 +53,15 @@ def test_a_field_of_no_symmetry_is_the_right_way_up_on_the_plane_and_in_a_panel(
     assert shot.color_at(to_world(WALL, (0.06, 0.05))).tolist() == [0, 0, 0]  # masked
 
 
+def test_each_view_lies_at_its_own_streams_extent(studio):
+    beside = replace(FLOW, name="beside", extent=(0.22, 0.3, 0.0, 0.13))
+    views = [gray("u", 0.0, 1.0), gray("u", 0.0, 1.0, "beside", "Beside")]
+    shot = studio(streams=[FLOW, beside], layers=[layers.Slice(id="wall", views=views, plane=WALL)])
+    shot.show_flow(1.0, 0.0, "beside")
+    shot.click("Beside")
+    assert [shot.color_at(to_world(WALL, (x, 0.11)))[0] for x in (0.2, 0.28)] == [0, 255]
+
+
 def test_the_picture_of_a_modal_stream_is_the_python_clients_field(studio):
     wall, close = (
         layers.Slice(id="wall", views=[gray("speed", 0.0, 4.0)], plane=WALL),

@@ -16,6 +16,15 @@ class MovableCut:
     """`through` is a place in the grid, from 0 to 1 along each axis. A plane's cut is all of it."""
 
     def __init__(self, layer: Slice, stream: Stream) -> None:
+        self._layer = layer
+        self._extent: tuple[float, ...] = ()
+        self.fit(stream)
+
+    def fit(self, stream: Stream) -> None:
+        """To the stream in view. It starts afresh in one of another extent."""
+        if stream.extent == self._extent:
+            return
+        layer, self._extent = self._layer, stream.extent
         self.tool = layer.tool if stream.is_volume else ""
         self._grid = Placement.of(layer.plane, stream)
         low, high = np.reshape((*stream.extent, 0.0, 1.0)[:6], (3, 2)).T

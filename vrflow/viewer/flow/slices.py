@@ -46,6 +46,7 @@ class SliceDrawing(Drawing):
                 self._client.set(self._control, self.view.label)
         replaced = dict(zip(self.layer.views, setting.views, strict=False))
         chosen, *others = (replaced.get(view, view) for view in (self.view, *self.comparisons))
+        self.cut.fit(self._state.streams[chosen.stream])
         beside = [self._matched(view, chosen) for view in others if self.comparing]
         self.shown = [self._show(view) for view in (chosen, *beside)]
         self.scale = None if self.layer.panel else chosen.scale
