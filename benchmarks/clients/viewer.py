@@ -85,8 +85,8 @@ def pictures(url):
             return
         report(f"the first picture, on {renderer.split()[0]}", f"{first:5.2f} s")
         report(f"a {SIZE[0]}x{SIZE[1]} picture", cost(picture))
-        if compared := [drawing for drawing in viewer.stage.slices if drawing.comparisons]:
-            compared[0].comparing = False
+        if compared := viewer.stage.compared:
+            compared.comparing = False
             report("without the truth", cost(picture))
         floor = cost(lambda: (fill(1), gpu.software and frame.basis.expand(frame.coefficients)), 0.25)
         report("  floor: one fill" + " and one sum of the modes" * gpu.software, floor)
@@ -116,5 +116,5 @@ if __name__ == "__main__":
     else:
         use_one_thread()  # for the processes that it starts
         with tempfile.TemporaryDirectory() as scratch:
-            for name in ("cylinder", "deicing"):
+            for name in ("cylinder", "wing", "deicing"):
                 measure(name, Path(scratch))

@@ -87,7 +87,7 @@ def report_knots(scene: SceneFile, run: WakeRun) -> None:
     basis, worst, seconds, sent, held = pipeline.basis, 0.0, [], [], None
     stream = describe_stream("flow", pipeline.spec.fields, pipeline.grid, basis)
     coder, received = StreamCoder(stream, basis), SceneState(Scene(title="", streams=[stream]))
-    bounds = texture_bounds(stream.fields, stream.bound)[:, None, None]
+    bounds = texture_bounds(stream.fields, stream.bound).reshape(-1, *[1] * len(stream.shape))
     for index, values in enumerate(run.readings):
         pipeline.ingest(index * run.interval, values)
         estimate, started = pipeline.estimate(), time.perf_counter()
@@ -115,8 +115,7 @@ def report_truth(scene: SceneFile, run: WakeRun) -> None:
         "truth", spec.fields, Grid(np.array(spec.x), np.array(spec.y), basis.mask), basis
     )
     coder, received = StreamCoder(stream, basis), SceneState(Scene(title="", streams=[stream]))
-    modes, state = basis.modes.reshape(stream.modes, -1), received.streams["truth"]
-    project = np.linalg.solve(modes @ modes.T, modes)
+    state = received.streams["truth"]
     scales = np.array([field.scale for field in stream.fields])
     bounds = stream.bound * np.array([field.range for field in stream.fields])
 
@@ -129,7 +128,7 @@ def report_truth(scene: SceneFile, run: WakeRun) -> None:
     sizes, worst = [], []
     for fields in run.snapshots[:: len(run.snapshots) // 20] * basis.mask:
         wanted = to_texture(fields, stream.fields)
-        forecast = coder.forecast(np.zeros(1), (project @ wanted.ravel())[None], None, 1.0)
+        forecast = coder.forecast(np.zeros(1), basis.project(wanted)[None], None, 1.0)
         snapshot = Snapshot(0.0, fields, None, None, forecast)
         modal = send(forecast.until(0.0).encoded(), encode(coder.texture(snapshot, plain=False)))
         shown = to_half(basis.expand(state.timeline.at(0.0).coefficients) + state.texture.planes)
@@ -146,27 +145,28 @@ def report_truth(scene: SceneFile, run: WakeRun) -> None:
     print(f"  ZFP: {zfp:.0f} B, of which that is {plain / zfp:.2f} (target: at most 0.6)")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scene", default="cylinder")
-    name = parser.parse_args().scene
-    scene = load_scene(name)
-    report_stream("As shipped", " (target: at least 20)", "--scene", name)
+def report_volume(name: str, scene: SceneFile) -> None:
+    report_stream(f"{name}, as shipped", " (target: at least 50)", "--scene", name)
+    report_knots(scene, WakeRun(scene, 30 * scene.model().timing.reading_interval))
+
+
+def report_plane(name: str, scene: SceneFile) -> None:
+    report_stream(f"{name}, as shipped", " (target: at least 20)", "--scene", name)
     run = WakeRun(scene, 0.3)
     with tempfile.TemporaryDirectory() as folder:
         log = run.write_log(Path(folder, "log.csv"), SETTLE + WATCH + 10)
-        report_stream(
-            "At full speed, from a log",
-            " (target: at least 10)",
-            "--scene",
-            name,
-            "--source",
-            log,
-            "--time-scale",
-            1,
-        )
+        options = "--scene", name, "--source", log, "--time-scale", 1
+        report_stream("At full speed, from a log", " (target: at least 10)", *options)
     report_knots(scene, run)
     report_truth(scene, run)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scene", action="append", help="by default the cylinder and the wing")
+    for name in parser.parse_args().scene or ["cylinder", "wing"]:
+        scene = load_scene(name)
+        (report_volume if scene.model().z else report_plane)(name, scene)
 
 
 if __name__ == "__main__":

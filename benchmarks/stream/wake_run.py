@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from vrflow.data.scene_file import SceneFile
-from vrflow.fields import Floats, Sampler
+from vrflow.fields import VELOCITY, Floats, Sampler
 from vrflow.protocol.timeline import interpolate
 from vrflow.solvers.tunnel import Tunnel
 
@@ -18,15 +18,16 @@ class WakeRun:
         tunnel, spec = Tunnel(scene.settings["tunnel"], speed), scene.model()
         self.interval, self.names = spec.timing.reading_interval, [channel.name for channel in spec.layout]
         self.times = np.arange(0, seconds, self.interval / SNAPSHOTS_PER_READING)
-        self.snapshots = np.empty((len(self.times), 2, *tunnel.grid.shape), np.float32)
+        names = VELOCITY[: len(tunnel.grid.axes)]
+        self.snapshots = np.empty((len(self.times), len(names), *tunnel.grid.shape), np.float32)
         for index, t in enumerate(self.times):
             tunnel.advance(WARM_UP + t)
             self.snapshots[index] = tunnel.snapshot()
-        self.readings = Sampler(tunnel.grid, ["u", "v"], spec.layout)(self.snapshots[::SNAPSHOTS_PER_READING])
+        self.readings = Sampler(tunnel.grid, names, spec.layout)(self.snapshots[::SNAPSHOTS_PER_READING])
         self.mask = tunnel.grid.mask
 
     def error(self, fields: Floats, t: float) -> float:
-        """The mean absolute error of (2, ny, nx) against the truth at `t`, over the fluid."""
+        """The mean absolute error of the velocity against the truth at `t`, over the fluid."""
         _, truth = interpolate(self.times, self.snapshots.reshape(len(self.times), -1), t)
         return float(np.abs(fields - truth.reshape(fields.shape))[:, self.mask].mean())
 
