@@ -67,6 +67,13 @@ def test_the_bound_holds_and_no_sensor_is_blamed(first):
     assert not any(estimate.outside or estimate.health.any() for estimate in estimates)
 
 
+def test_the_bound_holds_at_the_horizon(first):
+    errors, estimates = serve(first[1], lead=HORIZON)
+    bounds = np.array([estimate.error[-1] for estimate in estimates])
+    assert (errors.mean((1, 2, 3)) <= bounds).mean() >= 0.85
+    assert bounds.mean() < 0.5 * error(OLD, lead=HORIZON)
+
+
 def test_the_old_modes_give_the_same_flows_in_bricks_and_new_ones_follow(first):
     old, new = (decode_basis(scene.parts[scene.model().basis]) for scene in (OLD, first[1]))
     assert len(new.modes) == len(old.modes) + first[0].gain.new_modes > len(old.modes)

@@ -19,6 +19,7 @@ from vrflow.pipeline.error_bound import ErrorBound
 # From the upper quartile of held-out errors to the bound. A few snapshots show little of the tail, and flow
 # from later on is less like them than they are like each other.
 _MARGIN = 1.3
+_FORECAST_MARGIN = 1.15  # beyond that, since no misfit shows when a forecast is worse than usual
 _MEAN_OVER_RMS = 0.5  # of an error over the field, which lies mostly in the wake
 _LEAST_SHARE = 0.25  # of the mean error, which is stated even for the very state of a snapshot
 _MISFIT_MARGIN = 3.0  # a short log shows little of how far a sound channel may come to differ
@@ -81,15 +82,17 @@ def for_rig(
         "doubt_per_gap": per_gap / before,
         "doubt_per_loss": relied_on[:, None] / max(relied_on.sum(), 1),
     }
-    limits, factors = _taking_in(old, filled(model, **stated), log if len(log) else snapshots), []
-    for trial in held_out:
-        outputs = [(each, each.corrected(filled(fit, **stated))) for fit, each in trial.fits]
-        bounds = np.concatenate([_bounds(limits, *each)[:, trial.knot] for each in outputs])
-        factors.append(max(1.0, _MARGIN * float(np.quantile(whole(trial.after, trial) / bounds, 0.75))))
-    # The bound is widened for the present, and the forecast's stated errors make up any more that it needs.
-    further = 1 + along * max(factors[-1] / factors[0] - 1, 0)
-    filled(model, least_errors=stated["least_errors"] * further)
-    return _widened(limits, factors[0])
+    limits = _taking_in(old, filled(model, **stated), log if len(log) else snapshots)
+    outputs = [[(each, each.corrected(filled(fit, **stated))) for fit, each in t.fits] for t in held_out]
+
+    def factor(trial: HeldOut, guesses: list[Floats]) -> float:
+        shares = whole(trial.after, trial) / np.concatenate(guesses)[:, trial.knot]
+        return _MARGIN * float(np.quantile(shares, 0.75))
+
+    limits = _widened(limits, factor(now, [_bounds(limits, *each) for each in outputs[0]]))
+    # The misfit shows how near the present is to a snapshot, which says nothing of a later phase.
+    forecast = _FORECAST_MARGIN * factor(held_out[-1], [found.errors.numpy() for _, found in outputs[-1]])
+    return replace(limits, bound=replace(limits.bound, forecast=forecast))
 
 
 def _gaps(model: Corrected, examples: Examples) -> Floats:
@@ -129,6 +132,7 @@ def _bounds(limits: Calibration, examples: Examples, found: Outputs) -> Floats:
 
 def _widened(limits: Calibration, factor: float) -> Calibration:
     """Never narrowed: a few sound snapshots say nothing of lost sensors or of gusts."""
-    quadratic = np.array(limits.bound.quadratic)
-    quadratic[0, 0] += math.log(max(factor, 1.0))
-    return replace(limits, bound=replace(limits.bound, quadratic=quadratic.tolist()))
+    quadratic, factor = np.array(limits.bound.quadratic), max(factor, 1.0)
+    quadratic[0, 0] += math.log(factor)
+    bound = replace(limits.bound, quadratic=quadratic.tolist(), forecast=factor * limits.bound.forecast)
+    return replace(limits, bound=bound)

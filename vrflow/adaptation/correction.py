@@ -99,7 +99,7 @@ class CorrectionFitter:
         windows = _completed(model, snapshots)
         model.by_window = self._axes(windows.numpy(), truth.shape[1])
         along = model.by_window.features(windows)[0].numpy()
-        maps = _blend(along, truth[:, None], unseen[:, None], np.array([1]))
+        maps = {1: _mix(along, truth, unseen)}
         teachable = len(knots) and len(log) > _FEWEST_ORIGINS
         if teachable and (lessons := self._forecast_lessons(model, log, knots, origins, maps[1])):
             maps |= _blend(*lessons, knots)
@@ -262,6 +262,20 @@ def _between(t: Floats, present: Floats, early: Floats, times: Floats, timing: T
     start, end = present - early[:, 1], present[1:] - forecast(np.arange(len(t) - 1), np.diff(t))
     share = ((times - t[rows]) / np.diff(t)[rows]).astype(np.float32)[..., None]
     return forecast(rows, times - t[rows]) + (1 - share) * start[rows] + share * end[rows]
+
+
+def _mix(features: Floats, truth: Floats, unseen: Floats) -> Map:
+    """The present as a weighted mean of the correction by state and of plain regression, which err apart.
+
+    `unseen` is what the first makes of each snapshot without it. A regression on that, as in `_blend`, would
+    learn misses that the whole fit no longer has.
+    """
+    ridge = Ridge(features.astype(np.float64), constant=True)
+    damping = ridge.best(truth, DAMPINGS[1:])[1]
+    by_state, by_window = truth - unseen, ridge.misses(truth, damping)
+    losses = [np.linalg.norm(by_state + s * (by_window - by_state), axis=1).mean() for s in _SHARES]
+    share = float(_SHARES[np.argmin(losses)])
+    return share, share * np.vstack(ridge.fit(truth, damping))
 
 
 def _blend(features: Floats, wanted: Floats, so_far: Floats, knots: Indices) -> Maps:

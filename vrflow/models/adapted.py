@@ -156,9 +156,9 @@ class StateCorrection(nn.Module):
         return ((closeness - place.square().sum(-1, keepdim=True)) * self.sharpness).exp() * size
 
     def gap(self, kernels: Tensor, size: Tensor) -> Tensor:
-        """(batch, 1) about the squared distance from a state to the nearest anchor, from its kernels."""
+        """(..., 1) about the squared distance from a state to the nearest anchor, from its kernels."""
         squares = ((kernels / size + 1e-30).log() / -self.sharpness).relu()
-        return (squares + 1e-5).pow(-4).sum(1, keepdim=True).pow(-1 / 4)
+        return (squares + 1e-5).pow(-4).sum(-1, keepdim=True).pow(-1 / 4)
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """(..., inner modes) to the corrected states (..., modes), and their kernels."""
@@ -293,7 +293,8 @@ class Corrected(ModalModel):
     def correct(self, window: Tensor, lag: Tensor, found: Outputs) -> Outputs:
         """`found` is what `inner` made of `window`."""
         size, frames = self.by_state.size(found.knots[:, 1]), found.history.shape[1]
-        states, kernels = self.by_state(torch.cat([found.history, self.retiming @ found.knots], 1))
+        retimed = self.retiming @ found.knots
+        states, kernels = self.by_state(torch.cat([found.history, retimed], 1))
         history, strayed = states[:, :frames], self.strayed(size)
         now, alike = kernels[:, frames + 1], self.alike(strayed)
         expected = self.expected(history, kernels[:, :frames], now * alike)
@@ -304,8 +305,10 @@ class Corrected(ModalModel):
         newest = torch.where(lag < 1e-3, self.read(knots[:, 1], now), expected[:, -1])
         expected = torch.cat([expected[:, :-1], newest.unsqueeze(1)], 1)
         least = self.least_errors[0] + familiar * (self.least_errors[1] - self.least_errors[0])
-        # A correction is about as far out as the state, wind and live sensors are from the snapshots'.
-        doubt = self.by_state.gap(now, size) * self.doubt_per_gap + (strayed - 0.01).relu()
+        # A knot's correction is about as far out as its state, the wind and the live sensors are from the
+        # snapshots'.
+        gaps = self.by_state.gap(kernels[:, frames:], self.by_state.size(retimed)).flatten(1)
+        doubt = gaps * self.doubt_per_gap + (strayed - 0.01).relu()
         doubt = doubt + window.isnan().float().flatten(1) @ self.doubt_per_loss
         errors = size * (least + doubt.clamp(max=1) * self.unadapted_error)
         unusual = (found.errors.square() - (size * self.usual_errors).square()).relu()  # as from noise

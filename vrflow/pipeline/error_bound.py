@@ -30,6 +30,7 @@ class BoundFit(msgspec.Struct, frozen=True):
     high: list[float]
     quadratic: list[list[float]]
     largest: float = 0.0  # of the bounds that it was fitted on, but for a few
+    forecast: float = 0.0  # if above zero, the factor on every forecast's guess, in place of the quadratic
 
     def __post_init__(self) -> None:
         sizes = {len(self.low), len(self.high), len(self.quadratic), *map(len, self.quadratic)}
@@ -46,12 +47,13 @@ class ErrorBound(NamedTuple):
     misfit: Floats  # puts the channels on one scale: see `Calibration`
     limits: Floats
     quadratic: Floats
+    forecast: float
     evidence: Floats  # (knots, EVIDENCE) to work in
 
     @classmethod
     def of(cls, fit: BoundFit, misfit: list[float], knots: int) -> "ErrorBound":
-        limits = np.array([fit.low, fit.high])
-        return cls(np.array(misfit), limits, np.array(fit.quadratic), np.empty((knots, EVIDENCE)))
+        limits, quadratic = np.array([fit.low, fit.high]), np.array(fit.quadratic)
+        return cls(np.array(misfit), limits, quadratic, float(fit.forecast), np.empty((knots, EVIDENCE)))
 
     def __call__(self, knots: Floats, raw: Floats, window: Floats, expected: Floats) -> Floats:
         find_bounds(self, knots, raw, window, expected, bounds := np.empty(len(raw)))
@@ -66,6 +68,8 @@ def find_bounds(
     _gather(knots, raw, window, expected, bound.misfit, bound.evidence)
     scale_evidence(bound.evidence, bound.limits)
     _apply_fit(bound.evidence, bound.quadratic, raw, bounds)
+    for knot in range(2, len(raw) if bound.forecast else 0):
+        bounds[knot] = bound.forecast * raw[knot]
 
 
 @numba.njit(cache=True)
