@@ -139,6 +139,25 @@ def test_a_large_stretched_grid_gets_as_good_a_basis_from_a_sample_of_its_cells(
         for most in (10**9, 0):
             for name, value in (("_MOST_WHOLE", most), ("_SAMPLED_VALUES", 600), ("_SLAB_VALUES", 1)):
                 monkeypatch.setattr(modes, name, value)
-            basis = decode_basis(modes.fit_basis(dataset, segments, flatten, found, Recipe(), 10**6))
+            basis = decode_basis(
+                modes.fit_basis(dataset, segments, segments, flatten, found, Recipe(), 10**6)
+            )
             errors.append(np.abs(basis.expand(basis.project(wanted)) - wanted).mean())
     assert max(errors) < 1e-4
+
+
+def test_a_basis_is_stored_no_finer_than_what_it_misses_of_unseen_snapshots(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.02, (3, 60, *mask_of().shape))
+    fields = {name: values + each for (name, values), each in zip(flow(T[:60]).items(), noise, strict=True)}
+    with open_dataset(write(tmp_path / "d.h5", T[:60], fields)) as dataset:
+        training, validation = splits.split_dataset(dataset)
+        found = textures.survey(dataset, training)
+        flatten = textures.Textures(found.fields, dataset.grid.mask, torch.device("cpu"))
+        fine, coarse = (
+            decode_basis(modes.fit_basis(dataset, training, unseen, flatten, found, Recipe(), 10**6))
+            for unseen in (training, validation)
+        )
+    later = flatten(stacked(fields)[-10:].astype(np.float32)).numpy().reshape(10, *fine.shape[1:])
+    misses = [np.abs(basis.expand(basis.project(later)) - later).mean() for basis in (fine, coarse)]
+    assert len(coarse.blob) < 0.6 * len(fine.blob)
+    assert misses[1] < 1.02 * misses[0]

@@ -33,7 +33,9 @@ def test_projection_gives_least_squares_whatever_the_sizes_of_pieces_and_batches
         segments = [splits.whole(run) for run in dataset.runs]
         fields, *_ = found = textures.survey(dataset, segments)
         flatten = textures.Textures(fields, mask, torch.device("cpu"))
-        basis = decode_basis(modes.fit_basis(dataset, segments, flatten, found, Recipe(rank=3), 10**6))
+        basis = decode_basis(
+            modes.fit_basis(dataset, segments, segments, flatten, found, Recipe(rank=3), 10**6)
+        )
         series = reduction.reduce_segments(segments, fields, basis, lambda _, rows, piece: piece[:, :, 0, 0])
         snapshots = np.concatenate([run.read(slice(None)) for run in dataset.runs])
     flat = (snapshots * mask / fields[0].scale).reshape(-1, values).astype(float)

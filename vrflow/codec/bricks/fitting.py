@@ -62,8 +62,9 @@ def fit_bricks(
     allowed = tolerance**2 * mask.size / tiling.cells  # the sum of the bricks' mean squares
     least, done = _KEPT_AT_FIRST * allowed / tiling.bricks, 0
     weights = np.maximum(amplitudes, 1e-7 * amplitudes.max()).astype(np.float32)
+    padded = GROUP * math.ceil(len(weights) / GROUP)
     for slab in slabs:
-        most_groups = most_bytes / (2 * GROUP * (slab.shape[1] * tiling.cells + len(weights)))
+        most_groups = most_bytes / (2 * GROUP * (slab.shape[1] * tiling.cells + padded))
         for start in range(0, slab.shape[2], tiling.sides[0]):
             layer = slab[:, :, start : start + tiling.sides[0]]
             layer, done = layer * mask[done : done + layer.shape[2]], done + layer.shape[2]

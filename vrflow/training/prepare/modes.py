@@ -21,6 +21,8 @@ from vrflow.training.recipe import Recipe
 
 LARGEST_RANK = 255  # one more output carries the error, and GPUs like round sizes
 _LEFT_OUT = 3e-4  # of the fluctuation: modes are added until no more than this is left
+_COARSEST = 0.1  # of the fluctuation: more truncation than this allows no coarser bricks
+_UNSEEN = 32  # snapshots
 _PASS_SIZES = (1500, 6000, 30000)  # snapshots in each pass of the POD
 _MOST_WHOLE = 1 << 18  # values in a snapshot; a larger grid is sampled
 _SAMPLED_VALUES, _MOST_SAMPLED = 100_000, 3000  # of each snapshot; snapshots
@@ -40,6 +42,7 @@ class _Modes(NamedTuple):
 def fit_basis(
     dataset: Dataset,
     segments: list[Segment],
+    validation: list[Segment],
     textures: Textures,
     found: Survey,
     recipe: Recipe,
@@ -52,18 +55,19 @@ def fit_basis(
     def blocks(size: int, seed: int) -> Iterator[Tensor]:
         return _filled(textures.batches(thinned(segments, size, seed)), fill)
 
+    unseen = _filled(textures.batches(thinned(validation, _UNSEEN)), fill)
     if found.mean.size <= _MOST_WHOLE:
         sizes = [min(size, count) for size in _PASS_SIZES]
         if sum(sizes) > affordable:
             sizes = [min(size, max(2 * most, size * affordable // sum(sizes))) for size in sizes]
-        modes, amplitudes, allowed = _decompose(dataset, blocks, sizes, count, fill, recipe)
+        modes, amplitudes, allowed = _decompose(dataset, blocks, sizes, count, unseen, fill, recipe)
         tiling = choose_tiling(mask.shape, len(found.fields), len(modes))
         slabs: Iterable[Floats] = [modes.cpu().numpy().reshape(len(modes), *found.mean.shape)]
     else:
         # How the modes move in time shows in a sample of the cells. One more pass then gives them everywhere.
         count = min(count, _MOST_SAMPLED, max(2 * most, affordable // 2))
         shares, amplitudes, allowed = _from_a_sample(
-            dataset, blocks(count, 0), count + len(segments), fill, found, recipe
+            dataset, blocks(count, 0), count + len(segments), unseen, fill, found, recipe
         )
         tiling = choose_tiling(mask.shape, len(found.fields), len(amplitudes))
         slabs = _in_slabs(segments, count, shares, found, mask, tiling.sides[0])
@@ -76,9 +80,15 @@ def _filled(textures: Iterable[Tensor], fill: Tensor) -> Iterator[Tensor]:
 
 
 def _decompose(
-    dataset: Dataset, blocks: Blocks, sizes: list[int], count: int, mean: Tensor, recipe: Recipe
+    dataset: Dataset,
+    blocks: Blocks,
+    sizes: list[int],
+    count: int,
+    unseen: Iterable[Tensor],
+    mean: Tensor,
+    recipe: Recipe,
 ) -> _Modes:
-    """In passes of `sizes` snapshots, out of `count`."""
+    """In passes of `sizes` snapshots, out of `count`. The `unseen` ones show how finely to store them."""
     most, energy, fluctuation = recipe.rank or LARGEST_RANK, 0.0, 0.0
     sizes = [count] if (exact := fits_at_once(count, most)) else sizes
     with progress("Finding the modes", sum(sizes)) as advance:
@@ -102,12 +112,21 @@ def _decompose(
     beyond = max(energy - energies.sum(), 0) if len(energies) == most else 0
     left, enough = beyond + np.append(np.cumsum(energies[::-1])[::-1][1:], 0), _LEFT_OUT**2 * fluctuation
     kept = len(energies) if recipe.rank else min(len(energies), 1 + int((left > enough).sum()))
-    allowed = _BRICKS_SHARE * recipe.rounding * min(max(left[kept - 1], enough), 1e-3 * fluctuation) ** 0.5
-    return _Modes(modes[:kept], np.sqrt(energies[:kept]), allowed)
+    # Modes can hold every snapshot of a short record, and still miss much of the next one.
+    modes, project = modes[:kept], projector(modes[:kept])
+    missed = torch.cat([mean_squares(batch - batch @ project @ modes) for batch in unseen]).median()
+    truncation = min(max(left[kept - 1], float(missed), enough), _COARSEST**2 * fluctuation) ** 0.5
+    return _Modes(modes, np.sqrt(energies[:kept]), _BRICKS_SHARE * recipe.rounding * truncation)
 
 
 def _from_a_sample(
-    dataset: Dataset, blocks: Iterable[Tensor], most: int, mean: Tensor, found: Survey, recipe: Recipe
+    dataset: Dataset,
+    blocks: Iterable[Tensor],
+    most: int,
+    unseen: Iterable[Tensor],
+    mean: Tensor,
+    found: Survey,
+    recipe: Recipe,
 ) -> tuple[Tensor, Floats, float]:
     """As `_decompose`, but each mode as its shares (snapshots, modes) of the up to `most` in `blocks`."""
     values, weights = (torch.from_numpy(each).to(mean.device) for each in _sample(found, dataset.grid.mask))
@@ -118,8 +137,9 @@ def _from_a_sample(
             done += len(block)
             advance(len(block))
     held, mean = held[:done], mean[:, values] * weights
+    unseen = (batch[:, values] * weights for batch in unseen)
     modes, amplitudes, allowed = _decompose(
-        dataset, lambda *_: held.split(256), [done] * 3, done, mean, recipe
+        dataset, lambda *_: held.split(256), [done] * 3, done, unseen, mean, recipe
     )
     sizes = torch.tensor(amplitudes).to(held)
     return projector((held @ projector(modes) / sizes).T) / sizes, amplitudes, allowed

@@ -99,7 +99,7 @@ def prepare_data(
         count = affordable(
             _BASIS_SHARE, 2 * (recipe.rank or LARGEST_RANK)
         )  # a pass takes two products for each snapshot
-        return fit_basis(dataset, training, textures, surveyed, recipe, count)
+        return fit_basis(dataset, training, validation, textures, surveyed, recipe, count)
 
     basis = decode_basis(workspace.kept("basis", basis_blob))
     if isinstance(sensors, int):
