@@ -191,6 +191,11 @@ class App:
             self.senses["button"] = state
             self.step()
 
+    def type(self, key):
+        for state in (key, ""):
+            self.senses["key"] = state
+            self.step()
+
     def locate(self, label, share=0.5):
         return self.call("App.Locate", label=label, share=share)
 

@@ -77,6 +77,9 @@ static class App
         };
     }
 
+    /// <summary>The server's wall clock at the last picture.</summary>
+    public static object Wall(Value request) => Client.Scene.Wall;
+
     public static void Trust(Value request) => Client.Trust();
 
     public static void Pause(Value request) => Client.SetPaused(request["paused"].Boolean);

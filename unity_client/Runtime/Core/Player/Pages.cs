@@ -12,7 +12,7 @@ namespace Vrflow.Core
         ControlPages controls;
         LinkState state;
         string message, greeted;
-        bool dirty = true, closed, joining, immersive;
+        bool dirty = true, closed, joining, immersive, enlargeable;
 
         public Pages(Presenter presenter, Login login, Travel travel)
         {
@@ -57,6 +57,7 @@ namespace Vrflow.Core
             if (client.Welcome is Welcome welcome && welcome.Client != greeted)
                 (greeted, joining, dirty) = (welcome.Client, joining || link.HasNamesake, true);
             if (ShowsLink && state != LinkState.NeedsTrust) dirty |= link.LookForServers();
+            if (enlargeable != travel.CanEnlarge) (enlargeable, dirty) = (travel.CanEnlarge, true);
             if (!dirty && state == client.State && message == client.Message && immersive == layout.Immersive) return;
             (state, message, immersive, dirty) = (client.State, client.Message, layout.Immersive, false);
             if (state == LinkState.NeedsTrust) Form = link.Trust();
@@ -66,7 +67,7 @@ namespace Vrflow.Core
             {
                 Form = controls.Page(new Widget("Server", OpenJoinPage),
                     new Widget(immersive ? "Hide (B)" : "Hide (wheel)", () => closed = true));
-                if (immersive && travel.CanEnlarge)
+                if (immersive && enlargeable)
                     Form.Add(new Widget("Step inside", travel.StepInside), new Widget("Back to the table", travel.GoHome));
                 if (link.Badge != "") Form.Say(link.Badge, Palette.Faint);
             }

@@ -59,7 +59,7 @@ namespace Vrflow.Core
         void Enter(Viewpoint view)
         {
             if (view == viewpoint) return;
-            bool elsewhere = viewpoint == null || view.Stand != viewpoint.Stand || view.Target != viewpoint.Target;
+            bool elsewhere = (view.Eye, view.Target, view.Stand) != (viewpoint?.Eye, viewpoint?.Target, viewpoint?.Stand);
             viewpoint = view;
             travel.Enter(view, elsewhere);
             aim.Reset(view);
