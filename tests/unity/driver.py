@@ -145,6 +145,15 @@ class App:
     def in_scene(self, world):
         return np.linalg.solve(self.anchor, (*world, 1))[:3] * MIRROR
 
+    def count_bytes(self):
+        """The most that a picture's expansion reads of textures, and what all textures hold."""
+        read = []
+        while len(read) < 4:
+            self.gpu.fills.clear()
+            self.until(lambda _: any(shader == "Weigh" for _, shader, _ in self.gpu.fills))
+            read.append(self.gpu.bytes_read("Weigh", "Sum", "Residual"))
+        return max(read), self.gpu.bytes_held()
+
     def look_from(self, eye, target):
         """Place a camera of the app's own, by two points of the scene."""
         self.eye = self.in_world(eye), self.in_world(target) - self.in_world(eye)

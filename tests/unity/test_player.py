@@ -11,7 +11,7 @@ from tests.server.rig import wait_for
 from tests.unity.driver import MIRROR, look
 from vrflow.protocol import layers
 from vrflow.protocol.messages import Pose, Scene, Set
-from vrflow.protocol.updates import Setting
+from vrflow.protocol.updates import Setting, Words
 
 TOY = toy.make_scene()
 NOZZLE = layers.Pointer(id="gun", shape="nozzle", length=0.3, surfaces=["skin"], standoff=0.5)
@@ -146,3 +146,18 @@ def test_the_menu_hides_and_comes_back_in_front_of_the_user(user):
     app.press("right", "upper")
     x, _, z, _ = np.linalg.solve(app.camera, (*app.locate("reset"), 1))
     assert abs(x) < 0.3 and 0.6 < z < 1
+
+
+def test_on_a_flat_screen_the_menu_moves_aside_from_a_long_text(server, user):
+    app = user("mouse")
+
+    def menu_at():
+        app.step()
+        x, _, z, _ = np.linalg.solve(app.camera, (*app.locate("Server"), 1))
+        return x / z
+
+    panel = next(layer.panel for layer in TOY.layers if layer.id == "score")
+    alone = menu_at()
+    server.call(lambda: server.broadcast.publish(Words(layer="score", text="line\n" * 30)))
+    app.until(lambda _: menu_at() > alone + 0.01)
+    assert menu_at() - alone > panel.width / 1.45 * 2 * np.tan(np.radians(22.5))

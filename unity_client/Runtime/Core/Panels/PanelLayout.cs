@@ -9,7 +9,13 @@ namespace Vrflow.Core
         public const float FlatFieldOfView = 45, RigNearClip = 0.03f, EyeHeight = 1.6f;
         const float FlatHeight = 1.45f, Gap = 0.02f;
 
-        readonly float[] filled = new float[4];
+        /// <summary>The panels down one side of a flat screen. When it is full, the next lies farther in.</summary>
+        struct Column
+        {
+            public float Inset, Width, FromTop, FromBottom;
+        }
+
+        Column leftColumn, rightColumn;
 
         /// <summary>
         /// In a headset, panels stand round the user's feet. Otherwise they stack in the screen's corners.
@@ -40,16 +46,19 @@ namespace Vrflow.Core
         public Beam Through(Vector2 cursor) =>
             new Beam(Head.Position, Head.Turn(new Vector3(cursor.X * Aspect * Spread, cursor.Y * Spread, -1)));
 
-        internal void Begin() => Array.Clear(filled, 0, filled.Length);
+        internal void Begin() => (leftColumn, rightColumn) = (default, default);
 
         internal Matrix4x4 Place(Panel panel, float height)
         {
             if (Immersive)
                 return Centred(
                     Feet.Place(Size * panel.Position), Feet.Place(Size * EyeHeight * Vector3.UnitY), panel.Width, height);
-            ref float used = ref filled[(panel.Top ? 2 : 0) + (panel.Left ? 1 : 0)];
-            float side = FlatHeight * Aspect / 2 - Gap, edge = FlatHeight / 2 - Gap - used;
-            used += height + Gap;
+            ref Column column = ref panel.Left ? ref leftColumn : ref rightColumn;
+            if (column.Width > 0 && column.FromTop + column.FromBottom + height + 2 * Gap > FlatHeight)
+                column = new Column { Inset = column.Inset + column.Width + Gap };
+            ref float used = ref panel.Top ? ref column.FromTop : ref column.FromBottom;
+            float side = FlatHeight * Aspect / 2 - Gap - column.Inset, edge = FlatHeight / 2 - Gap - used;
+            (used, column.Width) = (used + height + Gap, Math.Max(column.Width, panel.Width));
             return OnScreen(panel.Left ? -side : side - panel.Width, panel.Top ? edge : height - edge);
         }
 

@@ -96,7 +96,8 @@ namespace Vrflow.Core
                 rows.Add(("", new List<Widget> { view }));
             }
             var groups = Scene.Controls.GroupBy(control => control.Group).OrderBy(group => group.Key != "");
-            foreach (Control control in groups.SelectMany(group => group))
+            // The tools come first in their group, so that they share a row.
+            foreach (Control control in groups.SelectMany(group => group.OrderBy(each => each.Kind != ControlKind.Pointer)))
             {
                 if (control.Slice != null || control.Kind == ControlKind.Pointer && tools.Length == 1) continue;
                 var widget = new Widget(control.Label == "" ? control.Id : control.Label, () => Use(control))
