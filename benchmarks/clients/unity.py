@@ -1,9 +1,10 @@
 """What the Unity client's core costs its main thread, on Mono, with a user at work in each scene.
 
-python -m benchmarks.clients.unity
+python -m benchmarks.clients.unity [SCENE ...]
 
 A picture's time covers the client, the input, the menu and every renderer, and one copy of each upload. It
-leaves out Unity's side of each graphics call, and the GPU. It needs Mono and the .NET SDK (docs/unity.md).
+leaves out Unity's side of each graphics call, and the GPU. The GPU's bytes are counted from the textures that
+the core makes and binds. It needs Mono, the .NET SDK and the shader tools (docs/unity.md).
 """
 
 import argparse
@@ -18,10 +19,12 @@ import numpy as np
 import vrflow
 from benchmarks.server.harness import TICK, at_most, row
 from tests.unity import toolchain
-from tests.unity.driver import MIRROR, App, Runner, floats
+from tests.unity.driver import App, Runner, floats, look
+from tests.unity.gpu import Gpu
 from vrflow.server.launch import serve_in_subprocess
 
-PICTURE_SECONDS = {"cylinder": 0.0001, "deicing": 0.0005}
+PICTURE_SECONDS = {"cylinder": 0.0001, "wing": 0.0005, "deicing": 0.0005}
+BYTES_READ, BYTES_HELD = {"cylinder": 8e6, "wing": 25e6, "deicing": 8e6}, 100e6
 
 
 @contextmanager
@@ -43,8 +46,22 @@ def others_spraying(url, count=3):
         yield
 
 
-def measure(scene, assembly, folder, seconds):
-    with serve_in_subprocess("--scene", scene) as server, Runner(assembly, "mono") as runner:
+def work(app, scene):
+    """Take up the scene's tool and pull its trigger."""
+    app.ready()
+    if scene == "cylinder":
+        app.click("Probe")
+        app.aim((0.1, 1.05, 0.0), start=(0.1, 1.2, -0.15))
+    elif scene == "wing":
+        app.aim((-0.3, 1.2, 0.0), start=(-0.3, 1.2, -0.2))
+    else:
+        app.senses["right"]["aim"] = (0.2, 1.3, 0.3), look((0, -0.6, 1))
+    app.pull(True)
+
+
+def measure(scene, assembly, gpu, folder, seconds):
+    scenario = ["--scenario", "two-step-snow"] * (scene == "deicing")
+    with serve_in_subprocess("--scene", scene, *scenario) as server, Runner(assembly, "mono") as runner:
         with vrflow.connect(server.url) as probe:
             next(probe)
         with App(runner, server.url, mkdtemp(dir=folder), rig="headset") as app:
@@ -54,17 +71,18 @@ def measure(scene, assembly, folder, seconds):
         with App(runner, server.url, mkdtemp(dir=folder), rig="headset") as app, ExitStack() as cleanup:
             loading = floats(runner("Timing.Run", senses=app.senses, seconds=None)["seconds"])
             at_most(f"{scene}: longest picture while the basis loads", loading.max(), TICK, "ms", 1000)
-            app.ready()
-            if scene == "cylinder":
-                app.click("Probe")
-                app.aim((0.1, 1.05, 0.0), start=(0.1, 1.2, -0.15))
-            else:
+            work(app, scene)
+            if scenario:
                 cleanup.enter_context(others_spraying(server.url))
-                app.aim(MIRROR * (2.2, 2.8, 6.5), start=MIRROR * (2.2, 4.1, 6.5))
-            app.pull(True)
             runner("Timing.Run", senses=app.senses, seconds=4)
             steady = runner("Timing.Run", senses=app.senses, seconds=seconds)
             assert app.step().state == "Live" and app.now.tool
+
+        with App(runner, server.url, mkdtemp(dir=folder), gpu=gpu, rig="headset") as app:
+            work(app, scene)
+            read, held = app.count_bytes()
+    at_most(f"{scene}: read for an expansion", read, BYTES_READ[scene], "MB", 1e-6)
+    at_most(f"{scene}: textures", held, BYTES_HELD, "MB", 1e-6)
     times, allocated = floats(steady["seconds"]), floats(steady["bytes"])
     at_most(f"{scene}: a picture, mean", times.mean(), PICTURE_SECONDS[scene], "ms", 1000)
     row(
@@ -80,7 +98,9 @@ def measure(scene, assembly, folder, seconds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=6.0, help="of steady pictures in each scene")
+    parser.add_argument("scenes", nargs="*", default=list(PICTURE_SECONDS))
+    options, software = parser.parse_args(), Gpu()
     with TemporaryDirectory() as scratch:
         built = toolchain.build_runner(Path(scratch))
-        for name in PICTURE_SECONDS:
-            measure(name, built, scratch, parser.parse_args().seconds)
+        for name in options.scenes:
+            measure(name, built, software, scratch, options.seconds)

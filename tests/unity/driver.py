@@ -147,8 +147,9 @@ class App:
 
     def count_bytes(self):
         """The most that a picture's expansion reads of textures, and what all textures hold."""
+        self.until(lambda now: now.built)
         read = []
-        while len(read) < 4:
+        while len(read) < 2:
             self.gpu.fills.clear()
             self.until(lambda _: any(shader == "Weigh" for _, shader, _ in self.gpu.fills))
             read.append(self.gpu.bytes_read("Weigh", "Sum", "Residual"))

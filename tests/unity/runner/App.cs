@@ -64,6 +64,7 @@ static class App
             servers = finder?.Servers.Select(server => server.Address).ToArray(),
             fetched = Client.BytesFetched,
             t = scene?.Time, origin = Player?.Origin, background = Player?.Background, near = Player?.NearClip,
+            built = Presenter.Built,
             size = Player?.Size, degrees = Player?.FieldOfView,
             tool = Presenter.Grip.Tool?.Id, tip = Presenter.Grip.Tip, rumble = Presenter.Feedback.Rumble,
             velocity = Presenter.Velocity == null

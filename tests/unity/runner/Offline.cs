@@ -31,8 +31,9 @@ static class Offline
         var values = new float[basis.Modes * basis.Fields * cells];
         for (int i = 0; i < values.Length; i++)
         {
-            int brick = basis.Tiling.Locate(i % grid.X, i / grid.X % grid.Y, i % cells / grid.X / grid.Y, out int within);
-            int mode = i / cells / basis.Fields, place = i / cells % basis.Fields * (int)basis.Tiling.Sides.Count + within;
+            int mode = i / cells / basis.Fields, field = i / cells % basis.Fields, z = i % cells / grid.X / grid.Y;
+            int brick = basis.Tiling.Locate(i % grid.X, i / grid.X % grid.Y, z, out int within);
+            int place = field * (int)basis.Tiling.Sides.Count + within;
             for (int row = 4 * basis.FirstGroups[brick]; row < 4 * basis.FirstGroups[brick + 1]; row++)
                 values[i] += Halves.ToSingle(basis.Mix[mode * basis.Rows + row])
                     * Halves.ToSingle(basis.Local[basis.Start(row) + 4 * place]);

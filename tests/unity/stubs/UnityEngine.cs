@@ -14,6 +14,8 @@ namespace UnityEngine
         public float x, y, z;
         public Vector3(float x, float y, float z) => throw null;
         public static Vector3 zero => throw null;
+        public static Vector3 operator +(Vector3 a, Vector3 b) => throw null;
+        public static Vector3 operator *(Vector3 a, float d) => throw null;
         public static Vector3 Lerp(Vector3 a, Vector3 b, float t) => throw null;
     }
 

@@ -5,7 +5,7 @@ using Vrflow.Core;
 namespace Vrflow
 {
     /// <summary>
-    /// The headset through the engine's own XR input, which needs no package beside the XR plug-in, or a mouse and keys.
+    /// Reads a mouse and keys, or a headset. The engine's own XR input needs no package beside the XR plug-in.
     /// </summary>
     static class Devices
     {

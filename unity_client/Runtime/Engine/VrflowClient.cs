@@ -102,7 +102,9 @@ namespace Vrflow
         public void Hold(string tool, Vector3 tip, Vector3 direction, float trigger) =>
             Presenter?.Hold(tool, tip.ToCore(), direction.ToCore(), trigger);
 
-        /// <summary>For a rig of your own: where the user's feet belong while they ride something, such as a basket.</summary>
+        /// <summary>
+        /// For a rig of your own: where the user's feet belong while they ride something, such as a basket.
+        /// </summary>
         public bool TryGetRide(out Vector3 feet, out Vector3 forward)
         {
             (feet, forward) = (default, default);

@@ -3,7 +3,7 @@ using UnityEngine;
 namespace Vrflow.Samples
 {
     /// <summary>
-    /// Lets the flow carry a particle system. Each sample sums the basis on the CPU, so keep to a few dozen.
+    /// Lets the flow carry a particle system. Each sample sums a brick of the basis on the CPU, so keep to a few dozen.
     /// </summary>
     [RequireComponent(typeof(ParticleSystem))]
     public sealed class CarryParticles : MonoBehaviour

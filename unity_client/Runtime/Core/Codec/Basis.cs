@@ -55,7 +55,8 @@ namespace Vrflow.Core
             if (reader.Count > Protocol.MaxModes)
                 throw new ProtocolException($"a basis has {reader.Count} modes, past the limit of {Protocol.MaxModes}");
             var grid = new Shape(reader.Nx, reader.Ny, 1);
-            var basis = new Basis(reader.Count, reader.Fields, new Tiling(grid, grid), reader.Mask, new[] { reader.Count });
+            int[] ranks = { reader.Count };
+            var basis = new Basis(reader.Count, reader.Fields, new Tiling(grid, grid), reader.Mask, ranks);
             for (int mode = 0; mode < basis.Modes; mode++)
             {
                 cancel.ThrowIfCancellationRequested();

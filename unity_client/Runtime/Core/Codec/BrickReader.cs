@@ -19,7 +19,8 @@ namespace Vrflow.Core
             if (blob.Length < HeaderBytes) throw CutShort();
             (this.blob, modes, fields) = (blob, Header(0), Header(1));
             Shape grid = new Shape(Header(4), Header(3), Header(2)), sides = new Shape(Header(7), Header(6), Header(5));
-            if (modes == 0 || fields == 0 || sides.Count == 0 || sides.X > grid.X || sides.Y > grid.Y || sides.Z > grid.Z)
+            bool fits = sides.X <= grid.X && sides.Y <= grid.Y && sides.Z <= grid.Z;
+            if (modes == 0 || fields == 0 || sides.Count == 0 || !fits)
                 throw new ProtocolException(
                     $"a basis has {modes} modes of {fields} fields on {grid} in bricks of {sides}");
             tiling = new Tiling(grid, sides);
@@ -84,7 +85,8 @@ namespace Vrflow.Core
             double size = Math.Max(rows * (values + modes), tiling.Bricks.Count * values);
             long limit = TextureReader.MostValues(blob.Length);
             if (size > limit)
-                throw new ProtocolException($"a basis of {blob.Length} bytes has {size} values, past the limit of {limit}");
+                throw new ProtocolException(
+                    $"a basis of {blob.Length} bytes has {size} values, past the limit of {limit}");
         }
 
         /// <summary>The next list, which lasts until the one after it is taken.</summary>
@@ -110,7 +112,9 @@ namespace Vrflow.Core
             return levels;
         }
 
-        /// <summary>The rows as the lists hold them: the highest level first, and otherwise brick after brick.</summary>
+        /// <summary>
+        /// The rows as the lists hold them: the highest level first, and otherwise brick after brick.
+        /// </summary>
         static (int Slot, byte Level)[] StoredOrder(Basis basis, int[] ranks, byte[] levels)
         {
             var next = new int[MaxLevel + 1];

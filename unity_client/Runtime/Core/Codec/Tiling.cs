@@ -2,7 +2,9 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>So many cells or bricks along each axis. They are numbered with x running fastest, and then y.</summary>
+    /// <summary>
+    /// So many cells or bricks along each axis. They are numbered with x running fastest, and then y.
+    /// </summary>
     public readonly struct Shape
     {
         public readonly int X, Y, Z;

@@ -27,7 +27,9 @@ namespace Vrflow.Core
         /// <summary>Materials of a lower order are drawn first.</summary>
         IMaterial NewMaterial(string shader, int order);
 
-        /// <summary>Copies the lowest `rows` of `source` into `target`, which is as wide, from its row `y` up.</summary>
+        /// <summary>
+        /// Copies the lowest `rows` of `source` into `target`, which is as wide, from its row `y` up.
+        /// </summary>
         void Copy(ITexture source, int rows, ITexture target, int y);
 
         /// <summary>Runs a material over all of a target, now.</summary>

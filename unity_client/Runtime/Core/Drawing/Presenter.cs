@@ -52,7 +52,9 @@ namespace Vrflow.Core
         /// <summary>Why the picture cannot be trusted, or "".</summary>
         public string Status => notices.Urgent;
 
-        /// <summary>From Unity's world to the grid's texture coordinates. A plane's third is the height above it.</summary>
+        /// <summary>
+        /// From Unity's world to the grid's texture coordinates. A plane's third is the height above it.
+        /// </summary>
         public Matrix4x4 WorldToUv =>
             Wind != null && Matrix4x4.Invert(Wind.Box.Matrix, out Matrix4x4 inverse)
                 ? Anchor.ToScene * inverse
@@ -65,12 +67,16 @@ namespace Vrflow.Core
 
         /// <summary>The feet of the user in the scene while they ride a mount, and otherwise null.</summary>
         public Rigid? Ride =>
-            Client.Scene?.Motion is MotionLayer motion && motion.TryFindRidden(Client.Welcome?.Client, null, out var mount)
+            Client.Scene?.Motion is MotionLayer motion
+            && motion.TryFindRidden(Client.Welcome?.Client, null, out var mount)
                 ? mount.Floor
                 : (Rigid?)null;
 
         /// <summary>What is said in place of the client's conditions while there is a `Problem`.</summary>
         internal Condition[] NoPicture { get; private set; }
+
+        /// <summary>Whether every layer has its renderer.</summary>
+        internal bool Built => stage?.Built ?? false;
 
         internal Menu Menu { get; set; }
 
@@ -87,7 +93,9 @@ namespace Vrflow.Core
         public void Hold(string tool, Vector3 tip, Vector3 direction, float trigger) =>
             HoldInHand(Client.Scene?.FindControl(tool), Anchor.Point(tip), Anchor.Direction(direction), trigger);
 
-        /// <summary>Drives what the user rides in this picture, along a direction of Unity's world of length 1 at most.</summary>
+        /// <summary>
+        /// Drives what the user rides in this picture, along a direction of Unity's world of length 1 at most.
+        /// </summary>
         public void Drive(Vector3 velocity)
         {
             if (velocity != default) Grip.Drive(velocity.Length() * Anchor.Direction(velocity));
@@ -129,7 +137,9 @@ namespace Vrflow.Core
             Kit.Dispose();
         }
 
-        /// <summary>As `Hold`, in the scene's axes. A hand also carries the tool's cut, which a mouse drags instead.</summary>
+        /// <summary>
+        /// As `Hold`, in the scene's axes. A hand also carries the tool's cut, which a mouse drags instead.
+        /// </summary>
         internal void HoldInHand(Control tool, Vector3 tip, Vector3 direction, float trigger)
         {
             Grip.Hold(tool, tip, direction, trigger);

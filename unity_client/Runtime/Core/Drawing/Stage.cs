@@ -28,12 +28,13 @@ namespace Vrflow.Core
             (SiVelocity, legend, held) = (new SiVelocity(kit), new Legend(this), new ToolShape(kit));
         }
 
+        public bool Built => renderers.Count == Scene.Layers.Length;
+
         public void Draw()
         {
             // One new renderer in each picture, so that a large scene makes none of them late.
-            int built = renderers.Count;
-            if (built < Scene.Layers.Length)
-                renderers.Add(RendererFor(Scene.Layers[built], Math.Min(Order.Layers + built, Order.Labels - 1)));
+            int next = renderers.Count;
+            if (!Built) renderers.Add(RendererFor(Scene.Layers[next], Math.Min(Order.Layers + next, Order.Labels - 1)));
             Lighting.Update(Scene, Presenter.Client.Welcome?.Client);
             for (int i = 0; i < renderers.Count; i++)
                 if (Presenter.Shows(Scene.Layers[i])) renderers[i]?.Draw();

@@ -35,8 +35,8 @@ namespace Vrflow.Core
             material.Set("_Items", -Vector4.UnitY);
             material.Set("u_color", tool?.Color ?? UnknownColor);
             float stretch = Math.Max(tool?.Length ?? UnknownLength, 0.05f) / UnknownLength;
-            kit.Draw(
-                mesh, material, Matrix4x4.CreateScale(size, size, size * stretch) * Rigid.Facing(tip, direction).Matrix);
+            var scale = Matrix4x4.CreateScale(size, size, size * stretch);
+            kit.Draw(mesh, material, scale * Rigid.Facing(tip, direction).Matrix);
         }
 
         static Surface Lathe(float[] rings)

@@ -20,7 +20,9 @@ namespace Vrflow.Core
         /// <summary>How hard the controller that holds the tool should vibrate, from 0 to 1.</summary>
         public float Rumble { get; private set; }
 
-        /// <summary>For the audio thread. It adds the sound to interleaved samples, of which `rate` a second play.</summary>
+        /// <summary>
+        /// For the audio thread. It adds the sound to interleaved samples, of which `rate` a second play.
+        /// </summary>
         public void Play(float[] samples, int channels, int rate)
         {
             foreach (Voice voice in voices) voice.Play(samples, channels, rate);
@@ -30,9 +32,10 @@ namespace Vrflow.Core
         {
             int used = 0;
             Rumble = 0;
-            foreach (Layer layer in client.State == LinkState.Live ? client.Scene.Layers : Array.Empty<Layer>())
-                if (layer is EmitterLayer emitter && used < MostVoices)
-                    Listen(emitter, voices[used++], client.Welcome.Client, grip, head);
+            if (client.State == LinkState.Live)
+                foreach (Layer layer in client.Scene.Layers)
+                    if (layer is EmitterLayer emitter && used < MostVoices)
+                        Listen(emitter, voices[used++], client.Welcome.Client, grip, head);
             while (used < MostVoices) voices[used++].Hush();
         }
 

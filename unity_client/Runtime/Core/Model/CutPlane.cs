@@ -49,10 +49,8 @@ namespace Vrflow.Core
         /// <summary>Puts it through a point of the scene, square to a direction there.</summary>
         public void Place(Vector3 point, Vector3 direction)
         {
-            Vector3 normal = Vector3.Normalize(
-                new Vector3(
-                    Vector3.Dot(direction, box.Across), Vector3.Dot(direction, box.Up), Vector3.Dot(direction, box.Deep))
-                / stream.Size);
+            Vector3 rise = Vector3.TransformNormal(direction, Matrix4x4.Transpose(box.Matrix));
+            Vector3 normal = Vector3.Normalize(rise / stream.Size);
             if (!float.IsFinite(normal.LengthSquared() + point.LengthSquared())) return;
             Vector3 axis = NearestAxis(normal);
             float along = Vector3.Dot(normal, axis);
@@ -75,7 +73,8 @@ namespace Vrflow.Core
         /// <summary>The distance along a ray of the scene to the part that is within the volume, or infinity.</summary>
         public float Cast(in Beam ray)
         {
-            Vector3 start = box.Project(ray.Origin), step = box.Project(ray.At(1)) - start, across = Normal * stream.Size;
+            Vector3 start = box.Project(ray.Origin), step = box.Project(ray.At(1)) - start;
+            Vector3 across = Normal * stream.Size;
             float distance = Vector3.Dot(Through - start, across) / Vector3.Dot(step, across);
             return distance > 0 && GridBox.Holds(start + distance * step) ? distance : float.PositiveInfinity;
         }
@@ -89,7 +88,8 @@ namespace Vrflow.Core
         static Vector3 NearestAxis(Vector3 direction)
         {
             Vector3 size = Vector3.Abs(direction);
-            return size.X >= Math.Max(size.Y, size.Z) ? Vector3.UnitX : size.Y >= size.Z ? Vector3.UnitY : Vector3.UnitZ;
+            if (size.X >= Math.Max(size.Y, size.Z)) return Vector3.UnitX;
+            return size.Y >= size.Z ? Vector3.UnitY : Vector3.UnitZ;
         }
     }
 }

@@ -43,9 +43,12 @@ namespace Vrflow.Core
         public Basis Basis
         {
             get => basis;
-            internal set => basis = (value.Modes, value.Fields) == (Modes, Fields.Length) && value.Tiling.Grid.Matches(Cells)
-                ? value
-                : throw new ProtocolException($"the basis of the stream {Name} has another shape than the stream");
+            internal set
+            {
+                if (value.Modes != Modes || value.Fields != Fields.Length || !value.Tiling.Grid.Matches(Cells))
+                    throw new ProtocolException($"the basis of the stream {Name} has another shape than the stream");
+                basis = value;
+            }
         }
 
         /// <summary>The server's readings have stopped.</summary>

@@ -3,7 +3,9 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>A stream's fields at single points, on the CPU. It weighs only the bricks that are asked about.</summary>
+    /// <summary>
+    /// A stream's fields at single points, on the CPU. It weighs only the bricks that are asked about.
+    /// </summary>
     sealed class Sampler
     {
         readonly FlowStream stream;

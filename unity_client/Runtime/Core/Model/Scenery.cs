@@ -22,7 +22,8 @@ namespace Vrflow.Core
             if (Seams.Length != 0 && Seams.Length != 8 * Vertices.Length)
                 throw new ProtocolException($"{Seams.Length} bytes of seams came for {Vertices.Length} vertices");
             if (Mount != "" && Finish == null) throw new ProtocolException($"the mesh {Id} has a mount but no finish");
-            (Surface, SeamPlaces) = (new Surface(Vertices, Triangles), MemoryMarshal.Cast<byte, Vector2>(Seams).ToArray());
+            Surface = new Surface(Vertices, Triangles);
+            SeamPlaces = MemoryMarshal.Cast<byte, Vector2>(Seams).ToArray();
             Scale?.Bind(scene);
         }
 

@@ -25,7 +25,9 @@ namespace Vrflow.Core
         public Rigid Feet { get; set; } = Rigid.Identity;
         public Rigid Head { get; set; } = Rigid.Identity;
 
-        /// <summary>Metres of the scene in one of the user's own. The smaller they are, the larger the scene looks.</summary>
+        /// <summary>
+        /// Metres of the scene in one of the user's own. The smaller they are, the larger the scene looks.
+        /// </summary>
         public float Size { get; set; } = 1;
 
         /// <summary>A flat screen's width over its height.</summary>
@@ -52,7 +54,8 @@ namespace Vrflow.Core
         {
             if (Immersive)
                 return Centred(
-                    Feet.Place(Size * panel.Position), Feet.Place(Size * EyeHeight * Vector3.UnitY), panel.Width, height);
+                    Feet.Place(Size * panel.Position), Feet.Place(Size * EyeHeight * Vector3.UnitY),
+                    panel.Width, height);
             ref Column column = ref panel.Left ? ref leftColumn : ref rightColumn;
             if (column.Width > 0 && column.FromTop + column.FromBottom + height + 2 * Gap > FlatHeight)
                 column = new Column { Inset = column.Inset + column.Width + Gap };

@@ -97,7 +97,8 @@ namespace Vrflow.Core
             }
             var groups = Scene.Controls.GroupBy(control => control.Group).OrderBy(group => group.Key != "");
             // The tools come first in their group, so that they share a row.
-            foreach (Control control in groups.SelectMany(group => group.OrderBy(each => each.Kind != ControlKind.Pointer)))
+            var sorted = groups.SelectMany(group => group.OrderBy(control => control.Kind != ControlKind.Pointer));
+            foreach (Control control in sorted)
             {
                 if (control.Slice != null || control.Kind == ControlKind.Pointer && tools.Length == 1) continue;
                 var widget = new Widget(control.Label == "" ? control.Id : control.Label, () => Use(control))

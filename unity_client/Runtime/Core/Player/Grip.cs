@@ -3,7 +3,9 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>The pointer in the user's hand, how they drive what they ride, and when a pose is due at the server.</summary>
+    /// <summary>
+    /// The pointer in the user's hand, how they drive what they ride, and when a pose is due at the server.
+    /// </summary>
     public sealed class Grip
     {
         // 36 to 45 poses a second at a headset's rates. Each one wakes the thread that writes.
@@ -30,13 +32,18 @@ namespace Vrflow.Core
                 (wanted, Tip, Direction, Trigger) = (tool, tip, direction, Math.Clamp(trigger, 0, 1));
         }
 
-        /// <summary>Call it for each picture while the user drives, with shares of full speed in the scene's axes.</summary>
+        /// <summary>
+        /// Call it for each picture while the user drives, with shares of full speed in the scene's axes.
+        /// </summary>
         public void Drive(Vector3 velocity)
         {
-            if (float.IsFinite(velocity.LengthSquared())) wantedDrive = Vector3.Clamp(velocity, -Vector3.One, Vector3.One);
+            if (float.IsFinite(velocity.LengthSquared()))
+                wantedDrive = Vector3.Clamp(velocity, -Vector3.One, Vector3.One);
         }
 
-        /// <summary>`rest` is where a tool is said to be that is not held, and whose pose only carries the drive.</summary>
+        /// <summary>
+        /// `rest` is where a tool is said to be that is not held, and whose pose only carries the drive.
+        /// </summary>
         public void Send(Client client, Vector3 rest, double now)
         {
             Vector3 drive = wantedDrive;

@@ -22,13 +22,17 @@ namespace Vrflow.Core
         public JoinPages(Client client, Login login, Action submitted) =>
             (this.client, this.login, this.submitted) = (client, login, submitted);
 
-        /// <summary>Whether a trainee was given a number after their name, and so may have meant to give a PIN.</summary>
+        /// <summary>
+        /// Whether a trainee was given a number after their name, and so may have meant to give a PIN.
+        /// </summary>
         public bool HasNamesake =>
             client.Welcome is Welcome welcome && welcome.Role == "trainee" && login.Options.Pin == ""
-            && login.Options.Name != "" && welcome.Name.StartsWith(login.Options.Name.Trim() + " (", StringComparison.Ordinal);
+            && login.Options.Name != ""
+            && welcome.Name.StartsWith(login.Options.Name.Trim() + " (", StringComparison.Ordinal);
 
         /// <summary>A trainee's name and PIN, or "".</summary>
-        public string Badge => client.Welcome?.Pin is string pin && pin != "" ? $"{client.Welcome.Name}, PIN {pin}" : "";
+        public string Badge =>
+            client.Welcome?.Pin is string pin && pin != "" ? $"{client.Welcome.Name}, PIN {pin}" : "";
 
         /// <summary>True if the list of servers has changed.</summary>
         public bool LookForServers() => login.Finder?.Poll() == true;

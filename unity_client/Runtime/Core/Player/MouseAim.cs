@@ -14,7 +14,8 @@ namespace Vrflow.Core
         Vector3 lastHit;
         float lastDistance;
 
-        public void Reset(Viewpoint view) => (lastHit, lastDistance) = (view.Target, Vector3.Distance(view.Eye, view.Target));
+        public void Reset(Viewpoint view) =>
+            (lastHit, lastDistance) = (view.Target, Vector3.Distance(view.Eye, view.Target));
 
         /// <summary>A notch away from the user takes the tool nearer to what it aims at.</summary>
         public void Scroll(Control tool, int notches) =>
@@ -34,7 +35,8 @@ namespace Vrflow.Core
             return new Beam(hand + arm * Vector3.Normalize(span), span);
         }
 
-        float Standoff(Control tool) => Limit(tool, standoffs.TryGetValue(tool.Id, out float set) ? set : tool.Standoff);
+        float Standoff(Control tool) =>
+            Limit(tool, standoffs.TryGetValue(tool.Id, out float set) ? set : tool.Standoff);
 
         static float Limit(Control tool, float standoff) =>
             tool.Standoffs is Vector2 range ? Math.Max(range.X, Math.Min(range.Y, standoff)) : tool.Standoff;

@@ -68,7 +68,8 @@ namespace Vrflow.Core
                 Form = controls.Page(new Widget("Server", OpenJoinPage),
                     new Widget(immersive ? "Hide (B)" : "Hide (wheel)", () => closed = true));
                 if (immersive && enlargeable)
-                    Form.Add(new Widget("Step inside", travel.StepInside), new Widget("Back to the table", travel.GoHome));
+                    Form.Add(
+                        new Widget("Step inside", travel.StepInside), new Widget("Back to the table", travel.GoHome));
                 if (link.Badge != "") Form.Say(link.Badge, Palette.Faint);
             }
         }

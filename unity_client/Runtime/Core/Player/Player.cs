@@ -59,7 +59,8 @@ namespace Vrflow.Core
         void Enter(Viewpoint view)
         {
             if (view == viewpoint) return;
-            bool elsewhere = (view.Eye, view.Target, view.Stand) != (viewpoint?.Eye, viewpoint?.Target, viewpoint?.Stand);
+            bool elsewhere =
+                (view.Eye, view.Target, view.Stand) != (viewpoint?.Eye, viewpoint?.Target, viewpoint?.Stand);
             viewpoint = view;
             travel.Enter(view, elsewhere);
             aim.Reset(view);
@@ -95,14 +96,16 @@ namespace Vrflow.Core
         {
             Rigid? ridden = presenter.Ride;
             travel.Begin(head, ridden);
-            Vector2 walk = senses.Left.Stick.Length() > DeadZone ? senses.Left.Stick : default, right = senses.Right.Stick;
+            Vector2 walk = senses.Left.Stick.Length() > DeadZone ? senses.Left.Stick : default;
+            Vector2 right = senses.Right.Stick;
             // A thumb that pushes sideways to turn must not climb as well.
-            var wish = new Vector3(walk.X, Math.Abs(right.Y) > Math.Max(DeadZone, Math.Abs(right.X)) ? right.Y : 0, walk.Y);
+            float climb = Math.Abs(right.Y) > Math.Max(DeadZone, Math.Abs(right.X)) ? right.Y : 0;
+            var wish = new Vector3(walk.X, climb, walk.Y);
             if (ridden == null) travel.Walk(wish, seconds);
             else presenter.Grip.Drive(travel.Place(head).Heading(wish));
             travel.Turn(right.X);
             return travel.Grasp(
-                senses.Left.Squeeze > 0.5f && senses.Right.Squeeze > 0.5f && senses.Left.Tracked && senses.Right.Tracked,
+                senses.Left.Grips && senses.Right.Grips,
                 senses.Left.Aim.Mirrored.Position, senses.Right.Aim.Mirrored.Position);
         }
 
@@ -130,7 +133,8 @@ namespace Vrflow.Core
         {
             Rigid? ridden = presenter.Ride;
             if (senses.ViewKey && !last.ViewKey) camera.SwitchView();
-            camera.Update(ridden, senses.RightButton && last.RightButton ? senses.Cursor - last.Cursor : default, notches);
+            Vector2 drag = senses.RightButton && last.RightButton ? senses.Cursor - last.Cursor : default;
+            camera.Update(ridden, drag, notches);
             if (ridden != null) presenter.Grip.Drive(camera.Pose.Heading(senses.Keys));
             PanelLayout layout = presenter.Layout;
             (Origin, layout.Head, layout.Size, layout.Aspect) = (camera.Pose.Mirrored, camera.Pose, 1, senses.Aspect);

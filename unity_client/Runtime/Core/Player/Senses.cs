@@ -12,6 +12,8 @@ namespace Vrflow.Core
 
         /// <summary>A or X, and B, Y or the menu button.</summary>
         public bool Lower, Upper;
+
+        public readonly bool Grips => Tracked && Squeeze > 0.5f;
     }
 
     /// <summary>The input devices in one picture, as the engine reads them.</summary>

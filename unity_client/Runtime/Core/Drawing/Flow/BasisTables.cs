@@ -3,7 +3,9 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>A basis on the GPU (docs/shaders.md). It goes up a part in each picture, so that none is late.</summary>
+    /// <summary>
+    /// A basis on the GPU (docs/shaders.md). It goes up a part in each picture, so that none is late.
+    /// </summary>
     sealed class BasisTables
     {
         // Of half-float texels: 2 MB.
@@ -64,8 +66,11 @@ namespace Vrflow.Core
             internal int Version;
         }
 
-        /// <summary>Writes the sum of modes. Unless it is `last`, it is left unrounded for a residual to be added.</summary>
-        public void Expand(Instant instant, Weights weights, Vector3 fields, in Mosaic mosaic, ITexture target, bool last)
+        /// <summary>
+        /// Writes the sum of modes. Unless it is `last`, it is left unrounded for a residual to be added.
+        /// </summary>
+        public void Expand(
+            Instant instant, Weights weights, Vector3 fields, in Mosaic mosaic, ITexture target, bool last)
         {
             if (weights.Version != instant.Version) Weigh(instant, weights);
             weights.Table.Bind(sum, "u_weights", "u_weights_rows");

@@ -34,7 +34,9 @@ namespace Vrflow.Core
         }
     }
 
-    /// <summary>Up to three of a stream's fields at one time, in half floats: (a, b, c, 1) in the fluid, else 0.</summary>
+    /// <summary>
+    /// Up to three of a stream's fields at one time, in half floats: (a, b, c, 1) in the fluid, else 0.
+    /// </summary>
     sealed class FieldTexture
     {
         /// <summary>What leads from a texel to SI values.</summary>

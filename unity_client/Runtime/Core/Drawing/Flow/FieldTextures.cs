@@ -4,7 +4,9 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>Every stream's fields on the GPU. A pass runs only when its result is asked for and is out of date.</summary>
+    /// <summary>
+    /// Every stream's fields on the GPU. A pass runs only when its result is asked for and is out of date.
+    /// </summary>
     sealed class FieldTextures
     {
         const double HeadsetBytesPerSecond = 1.2e9;
@@ -39,17 +41,18 @@ namespace Vrflow.Core
 
         public FieldTexture Velocity(FlowStream stream) => Velocity(stream, stream.Now);
 
-        public FieldTexture Velocity(FlowStream stream, Instant instant) => Get(stream, instant, stream.U, stream.V, stream.W);
+        public FieldTexture Velocity(FlowStream stream, Instant instant) =>
+            Get(stream, instant, stream.U, stream.V, stream.W);
 
         /// <summary>Some fields at an instant of the stream, or null while there is no picture.</summary>
         public FieldTexture Get(FlowStream stream, Instant instant, int a, int b = -1, int c = -1)
         {
             stream.Use();
             BasisTables tables = null;
-            if (!stream.Ready) return null;
-            if (stream.Modes > 0 && !(instant.Version > 0 && bases.TryGetValue(stream.Basis, out tables) && tables.Ready))
-                return null;
-            if (!expansions.TryGetValue(instant, out Expansion expansion)) expansions[instant] = expansion = new Expansion();
+            if (!stream.Ready || stream.Modes > 0 && instant.Version == 0) return null;
+            if (stream.Modes > 0 && !(bases.TryGetValue(stream.Basis, out tables) && tables.Ready)) return null;
+            if (!expansions.TryGetValue(instant, out Expansion expansion))
+                expansions[instant] = expansion = new Expansion();
             long key = (a + 1L) << 40 | (b + 1L) << 20 | c + 1L;
             if (!expansion.Fields.TryGetValue(key, out FieldTexture field))
                 expansion.Fields[key] = field = new FieldTexture(stream, a, b, c);
@@ -72,10 +75,12 @@ namespace Vrflow.Core
         }
 
         void Fill(
-            FieldTexture field, Vector3 fields, FlowStream stream, Instant instant, Expansion expansion, BasisTables tables)
+            FieldTexture field, Vector3 fields, FlowStream stream, Instant instant, Expansion expansion,
+            BasisTables tables)
         {
             DecodedTexture update = stream.Texture.Current;
-            Mosaic modal = new Mosaic(stream.Cells), mosaic = field.Mosaic = update == null ? modal : new Mosaic(update.Cells);
+            var modal = new Mosaic(stream.Cells);
+            Mosaic mosaic = field.Mosaic = update == null ? modal : new Mosaic(update.Cells);
             kit.Fit(ref field.Texture, mosaic.Width, mosaic.Height, Texels.Half4, smooth: true, target: true);
             if (update == null)
             {

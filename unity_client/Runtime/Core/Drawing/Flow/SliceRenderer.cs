@@ -21,7 +21,8 @@ namespace Vrflow.Core
         {
             (this.stage, this.layer, mesh) = (stage, layer, stage.Kit.Mesh());
             bool opaque = layer.Opacity == 1 && layer.Views.All(view => view.Scale.Stops.All(stop => stop.W == 1));
-            material = stage.Kit.Material("Slice", layer.Panel != null ? Order.InPanels : opaque ? Order.Solids : order);
+            if (opaque) order = Order.Solids;
+            material = stage.Kit.Material("Slice", layer.Panel == null ? order : Order.InPanels);
             material.Set("_ZWrite", opaque ? 1 : 0);
             stage.Kit.WriteSprites(mesh, 1);
             if (layer.Panel != null) frame = new Painter(stage.Kit);

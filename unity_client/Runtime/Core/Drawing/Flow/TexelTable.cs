@@ -18,7 +18,8 @@ namespace Vrflow.Core
         public TexelTable(Kit kit, long texels, Texels format, bool target = false)
         {
             if (texels > MostTexels)
-                throw new NotSupportedException($"The scene needs a table of {texels} texels, past the limit of {MostTexels}.");
+                throw new NotSupportedException(
+                    $"The scene needs a table of {texels} texels, past the limit of {MostTexels}.");
             (this.kit, Texture) = (kit, kit.Texture(Width, RowsFor(texels), format, target: target));
         }
 
@@ -26,7 +27,9 @@ namespace Vrflow.Core
 
         public static int RowsFor(long texels) => (int)Math.Max(1, (texels + Width - 1) / Width);
 
-        /// <summary>Fills it from `values[start]` on, and with zeros past their end. A texel has `channels` of them.</summary>
+        /// <summary>
+        /// Fills it from `values[start]` on, and with zeros past their end. A texel has `channels` of them.
+        /// </summary>
         public TexelTable Write<T>(T[] values, int channels, int start = 0) where T : unmanaged
         {
             var whole = (T[])(padded ??= new T[Width * Rows * channels]);

@@ -34,7 +34,8 @@ namespace Vrflow.Core
                 return;
             }
             WriteRibbons(mesh, tracers.Count);
-            (trail, points) = (kit.Material("Trail"), new TexelTable(kit, Points * tracers.Count, Texels.Float4, target: true));
+            trail = kit.Material("Trail");
+            points = new TexelTable(kit, Points * tracers.Count, Texels.Float4, target: true);
             tracers.Describe(trail);
             trail.Set("u_rows", points.Rows);
             points.Bind(material, "u_points", "u_points_rows");

@@ -2,7 +2,9 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>The surface round a volume's vortices. The GPU lists its facets, and a quad is drawn for each.</summary>
+    /// <summary>
+    /// The surface round a volume's vortices. The GPU lists its facets, and a quad is drawn for each.
+    /// </summary>
     sealed class VorticesRenderer : IRenderer
     {
         // Count.hlsl and Scan.hlsl count on this.

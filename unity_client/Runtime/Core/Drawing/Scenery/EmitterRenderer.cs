@@ -54,8 +54,9 @@ namespace Vrflow.Core
             {
                 if (nozzle.Source is Source source)
                 {
-                    nozzle.Jet.Record(wall, source, layer.OutletOf(source, client.Welcome.Client, stage.Presenter.Grip));
-                    if (layer.Tool != "" && source.Client != client.Welcome.Client) DrawTool(nozzle, source);
+                    string own = client.Welcome.Client;
+                    nozzle.Jet.Record(wall, source, layer.OutletOf(source, own, stage.Presenter.Grip));
+                    if (layer.Tool != "" && source.Client != own) DrawTool(nozzle, source);
                 }
                 else nozzle.Jet.Shut(wall);
                 if (drops > 0 && nozzle.Jet.HasDrops(wall)) DrawDrops(nozzle, air, wall);
@@ -104,7 +105,8 @@ namespace Vrflow.Core
             IMaterial material = nozzle.Material;
             nozzle.Texture.Write(nozzle.Jet.History);
             material.Set("u_pair", air?.Texture ?? stage.Kit.Blank);
-            material.Set("u_units", air == null ? default : new Vector4(air.Offset.X, air.Offset.Y, air.Scale.X, air.Scale.Y));
+            Vector3 offset = air?.Offset ?? default, scale = air?.Scale ?? default;
+            material.Set("u_units", new Vector4(offset.X, offset.Y, scale.X, scale.Y));
             material.Set("u_metres", new Vector4(air?.Size ?? Vector3.One, 0));
             float lives = (float)Wrap(wall / layer.Life, Generations), head = (float)Wrap(nozzle.Jet.Head, Jet.Slots);
             material.Set("_Cycle", new Vector4(lives, drops, head, 0));

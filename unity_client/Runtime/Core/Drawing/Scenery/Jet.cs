@@ -3,13 +3,17 @@ using System.Numerics;
 
 namespace Vrflow.Core
 {
-    /// <summary>What one source of spray has done over the last `life` seconds, as a ring of rows for a texture.</summary>
+    /// <summary>
+    /// What one source of spray has done over the last `life` seconds, as a ring of rows for a texture.
+    /// </summary>
     sealed class Jet
     {
         // Spray.shader has the same three numbers.
         public const int Slots = 128, SlotsInALife = 124, Texels = 5;
 
-        /// <summary>A row is (position, trigger), (direction, half-angle), (speed, reach), (wind, drag) and a colour.</summary>
+        /// <summary>
+        /// A row is (position, trigger), (direction, half-angle), (speed, reach), (wind, drag) and a colour.
+        /// </summary>
         public readonly float[] History = new float[4 * Texels * Slots];
 
         readonly float[] now = new float[4 * Texels], before = new float[4 * Texels];

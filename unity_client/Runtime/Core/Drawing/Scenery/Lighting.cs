@@ -15,7 +15,8 @@ namespace Vrflow.Core
             OutdoorsUpdate now = scene.Sky?.Outdoors ?? OutdoorsUpdate.Default;
             Vector4 place = Vector4.UnitW, axis = Vector4.UnitX, color = default;
             ShownMount mount = default;
-            if (now.Lamp is Lamp spot && (spot.Mount == "" || scene.Motion?.TryFind(client, spot.Mount, out mount) == true))
+            if (now.Lamp is Lamp spot
+                && (spot.Mount == "" || scene.Motion?.TryFind(client, spot.Mount, out mount) == true))
             {
                 Rigid pose = mount.Pose;
                 place = new Vector4(pose.Place(spot.Position), (float)spot.Reach);

@@ -45,7 +45,8 @@ namespace Vrflow.Core
         {
             if (index == copies.Count) copies.Add(new Copy { Material = NewMaterial() });
             Copy copy = copies[index];
-            Vector4 place = new Vector4(mount.Position, mount.Stretch), turn = new Vector4(mount.Yaw, mount.Pitch, 0, 0);
+            var place = new Vector4(mount.Position, mount.Stretch);
+            var turn = new Vector4(mount.Yaw, mount.Pitch, 0, 0);
             if (place != copy.Mount || turn != copy.Turn)
             {
                 copy.Material.Set("u_mount", copy.Mount = place);
@@ -66,7 +67,8 @@ namespace Vrflow.Core
             material.Set("_Destination", opaque ? Zero : OneMinusSourceAlpha);
             material.Set("u_color", layer.Color);
             material.Set(
-                "u_finish", new Vector4((float)finish.Metal, (float)finish.Gloss, (float)finish.Grain, (float)finish.Glow));
+                "u_finish",
+                new Vector4((float)finish.Metal, (float)finish.Gloss, (float)finish.Grain, (float)finish.Glow));
             material.Set("u_wet", finish.Wet);
             material.Set("u_gel", finish.Gel);
             return material;
