@@ -1,6 +1,11 @@
-"""A square post on a floor, whose wake OpenFOAM computes in three dimensions."""
+"""A square post on a floor, whose wake OpenFOAM computes in three dimensions.
+
+`python -m benchmarks.offline.openfoam_post FOLDER` leaves two cases there: `post`, and `later` with the last
+second, for scoring. It needs `blockMesh` and `icoFoam` on the PATH, four minutes of one core, and 3 GB.
+"""
 
 import itertools
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +18,8 @@ CELLS = ((10, 8, 38), (10, 8, 12), (17, 7))
 GRADING = ((0.22, 1, 3.5), (0.3, 1, 3.3), (1, 2))
 POST = (1, 1, 0)
 SPEED, VISCOSITY = 1.0, 8e-5  # a Reynolds number of 250
-STEP, INTERVAL, END, KEPT = 1.25e-3, 0.01, 7.7, 700
+STEP, INTERVAL, END = 1.25e-3, 0.01, 7.7
+KEPT, HELD_OUT = 700, 100  # times
 
 
 def solve(case):
@@ -76,5 +82,12 @@ def _mesh():
         open {{ type patch; faces {listed([*face(1, 0), *face(1, 3), *face(2, 2)])}; }} );"""
 
 
+def hold_out(case, later):
+    shutil.copytree(case / "constant", later / "constant")
+    for folder in sorted(case.glob("[0-9]*"), key=lambda folder: float(folder.name))[-HELD_OUT:]:
+        folder.rename(later / folder.name)
+
+
 if __name__ == "__main__":
-    solve(Path(sys.argv[1]))
+    solve(post := Path(sys.argv[1], "post"))
+    hold_out(post, post.with_name("later"))

@@ -4,20 +4,16 @@ import math
 
 import numpy as np
 
-from vrflow.fields import SPEED, VORTICITY, Floats
+from vrflow.fields import SPEED, VORTICITY, Floats, Grid
 
 _LENGTHS = {"km": 1e3, "m": 1.0, "mm": 1e-3, "\N{MICRO SIGN}m": 1e-6}
 _DURATIONS = {"d": 86400.0, "h": 3600.0, "s": 1.0, "ms": 1e-3, "\N{MICRO SIGN}s": 1e-6}
 _CLIPPED = 0.5  # per cent of a picture at each end of a fitted range
 
 
-def longest_side(extent: tuple[float, ...]) -> float:
-    return max(high - low for low, high in zip(extent[::2], extent[1::2], strict=True))
-
-
-def length_unit(extent: tuple[float, ...]) -> tuple[str, float]:
+def length_unit(grid: Grid) -> tuple[str, float]:
     """Its name, and its size in metres."""
-    return _unit(_LENGTHS, longest_side(extent))
+    return _unit(_LENGTHS, max(grid.sides))
 
 
 def duration_unit(seconds: float) -> tuple[str, float]:

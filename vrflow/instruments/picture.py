@@ -46,7 +46,7 @@ class _Panel(NamedTuple):
 
 
 def _figure(excerpt: "Excerpt", picture: "Drawing") -> Figure:
-    unit, metres = length_unit(excerpt.space.grid.extent)
+    unit, metres = length_unit(excerpt.space.grid)
     edges, panels = np.reshape(excerpt.space.grid.extent, (-1, 2)) / metres, _panels(excerpt, picture)
     low, high = picture.limits or fitted_range(np.concatenate([panel.values.ravel() for panel in panels]))
     usual = "inferno" if picture.statistic in ("rms", "error") else "coolwarm" if low == -high else "viridis"
@@ -87,11 +87,10 @@ def _panels(excerpt: "Excerpt", picture: "Drawing") -> list[_Panel]:
     grid, fields = excerpt.space.grid, excerpt.fields(picture.statistic, picture.t)
     if grid.z is None:
         return [_Panel(0, 1, fields[picture.quantity])]
-    middle = np.reshape(grid.extent, (3, 2)).mean(1)
-    through = middle if picture.through is None else excerpt.quantities.points(*picture.through)[0]
+    through = excerpt.quantities.points(*(picture.through or grid.middle))[0]
     if not grid.holds(through):
         raise InputError(f"the point to cut through is outside the grid, which spans {grid.span}")
-    unit, metres = length_unit(grid.extent)
+    unit, metres = length_unit(grid)
     signed = picture.statistic in ("now", "mean") and picture.quantity == VORTICITY
     parts, panels = excerpt.quantities.parts(picture.quantity), []
     for normal in (2, 1, 0):

@@ -8,7 +8,7 @@ from scipy.io import savemat
 
 from tests.data.flows import T, U, V, X, Y, assert_is_the_flow, imported
 from tests.data.importers.test_exports import SI, rows
-from vrflow.data.importers.series import arrange
+from vrflow.data.importers.finding.series import arrange
 from vrflow.errors import InputError
 
 

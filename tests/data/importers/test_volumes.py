@@ -13,7 +13,7 @@ from tests.data.importers.test_layouts import netcdf
 from tests.data.volumes import AXES, FLOW, WRITERS, Z, assert_is_the_volume, flow_on, vectors_at
 from tests.support import run_vrflow
 from vrflow.data.export import export_series
-from vrflow.data.importers import regrid
+from vrflow.data.importers.gridding import regrid
 from vrflow.errors import InputError
 
 
@@ -156,6 +156,8 @@ def test_a_grid_past_the_limit_is_refused_with_its_size(tmp_path, monkeypatch, n
 def test_a_plane_that_misses_says_where_the_data_lies(tmp_path, name):
     with pytest.raises(InputError, match=r"--plane z=25 misses .* at 0.02 to 0.035"):
         imported(WRITERS[name](tmp_path), tmp_path, **SI, plane="z=25")
+    with pytest.raises(InputError, match="must name x, y or z"):
+        imported(WRITERS[name](tmp_path), tmp_path, **SI, plane="t=0.03")
 
 
 def test_the_commands_import_describe_and_export_a_volume(tmp_path):

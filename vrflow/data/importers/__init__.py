@@ -13,7 +13,7 @@ from vrflow.config import validate
 from vrflow.data.dataset import write_dataset
 from vrflow.data.importers.across import Across, StartsLate
 from vrflow.data.importers.builder import DatasetBuilder, timed
-from vrflow.data.importers.inputs import find_inputs
+from vrflow.data.importers.finding.inputs import find_inputs
 from vrflow.data.importers.parts import ImportOptions, Job, blaming
 from vrflow.data.importers.report import ImportReport
 from vrflow.errors import InputError

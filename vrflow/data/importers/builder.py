@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from vrflow.data.dataset import DatasetWriter
-from vrflow.data.importers.inputs import Input
+from vrflow.data.importers.finding.inputs import Input
 from vrflow.data.importers.parts import Block, Job, Part
 from vrflow.data.importers.runs import OpenRun, RunSummary, run_name
 from vrflow.data.importers.scales import Scaled, date_at_zero, find_scales

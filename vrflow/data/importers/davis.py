@@ -8,8 +8,8 @@ import lvpyio
 import numpy as np
 
 from vrflow.data.importers import names
+from vrflow.data.importers.gridding.regrid import Regrid
 from vrflow.data.importers.parts import Job, Part
-from vrflow.data.importers.regrid import Regrid
 from vrflow.data.importers.selection import note_left_out, select
 from vrflow.data.units import scale_to
 from vrflow.errors import InputError

@@ -15,9 +15,12 @@ from vrflow.errors import InputError
 from vrflow.fields import VELOCITY, has_velocity
 
 T = TypeVar("T")
+Rivals = dict[str, list[str]]  # the names in a file that could each have one meaning
 AXES, COMPONENTS, IN_PLANE = "xyz", "uvw", VELOCITY[:2]
 COORDINATES = (*AXES, "t", "run", "frame", "position")
 FLAGS = ("fluid", "solid", "mask", "vector_type", "status")
+HEIGHTS = ("z", "depth", "height", "alt", "altitude")
+LEVELS = ("level", "lev", "plev", "pressure_level", "s_rho")  # which need not be lengths
 VECTOR = "velocity"
 PIXELS = r"(?:px|pix|pixels?)"
 DEGREES = re.compile(r"deg|°", re.IGNORECASE)
@@ -60,9 +63,14 @@ _SECOND, THIRD = ("uv", "xy", "ij", "01", "12"), ("vw", "yz", "jk", "12", "23")
 _FLUENT_NAMES = {"SV_P": "p", "SV_T": "T", "SV_DENSITY": "density"}
 
 
+def _short(name: str) -> str:
+    """Without the groups that it lies in."""
+    return name.rpartition("/")[2]
+
+
 @lru_cache(4096)
 def role(name: str) -> str | None:
-    short = name.rpartition("/")[2]
+    short = _short(name)
     # A magnitude |V|, a fluctuation u', a mean <u> and a wall unit y+ are not what their letters are.
     if re.search(r"[|'<+*]", short):
         return None
@@ -167,51 +175,16 @@ def assign(
             raise InputError(
                 f"{path} has no {name} (--variable {meaning}={name}); it has {listing(names, 12)}"
             )
-    roles, claims, plain = Roles(), dict[str, list[str]](), dict[str, list[str]]()
-    for name in (name for name in names if name and name not in chosen.values()):
-        short = name.rpartition("/")[2]
-        known = VECTOR if name in vectors and short in ("U", "u", "V", "v") else hints.get(name, role(name))
-        if known in FLAGS:
-            roles.flags[name] = known
-        elif known and short != "T":  # a temperature, unless its shape says otherwise
-            claims.setdefault({"lon": "x", "lat": "y"}.get(known, known), []).append(name)
-        else:
-            plain.setdefault(_FLUENT_NAMES.get(short) or re.sub(r"(?<=[A-Z])ALL$", "", short), []).append(
-                name
-            )
-    named = chosen.keys() | claims.keys()
-    if not named & {*IN_PLANE, VECTOR}:
+    roles, (claims, plain, flags) = Roles(), _claims(names, chosen.values(), vectors, hints)
+    if not (chosen.keys() | claims.keys()) & {*IN_PLANE, VECTOR}:
         roles.density = _other_velocity(claims, plain, job)
     for moving in [meaning for meaning in claims if meaning.startswith("momentum ")]:
-        plain |= {name.rpartition("/")[2]: [name] for name in claims.pop(moving)}
+        plain |= {_short(name): [name] for name in claims.pop(moving)}
     if VECTOR in chosen:
-        claims = {meaning: rivals for meaning, rivals in claims.items() if meaning not in tuple(COMPONENTS)}
-
-    def rank(name: str) -> int:
-        """A position in millimetres goes before one in pixels, and that before a bare index."""
-        unit = units.get(name, "")
-        degrees = role(name) in ("lon", "lat")
-        return -degrees if not unit else 1 if re.match(PIXELS, unit, re.IGNORECASE) else 3 - degrees
-
-    pairs = [p for p in product(claims.get("u", []), claims.get("v", [])) if partners(*p)]
-    if pairs and not chosen.keys() & set(IN_PLANE):
-        claims["u"], claims["v"] = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
-    if thirds := claims.pop("w", None):
-        seconds = [chosen["v"]] if "v" in chosen else claims.get("v", [])
-        matching = [w for w in thirds if any(partners(v, w, THIRD) for v in seconds)]
-        # WALL goes with VALL, but a wall alone is no velocity.
-        claims["w"] = matching or [name for name in thirds if key(name.rpartition("/")[2]) != "wall"]
-        plain |= {name.rpartition("/")[2]: [name] for name in thirds if not claims["w"]}
-    for meaning, rivals in claims.items():
-        best = [name for name in rivals if rank(name) == max(map(rank, rivals))]
-        if meaning not in chosen and len(exact := [name for name in best if name == meaning] or best) == 1:
-            chosen[meaning] = exact[0]
-        elif meaning not in (*chosen, *_OPTIONAL):
-            advice = typed(f"{meaning}={best[0]}")
-            if meaning == "u" and (seconds := [v for u, v in pairs if u == best[0]]):
-                advice += f" --variable {typed(f'v={seconds[0]}')}"
-            raise InputError(f"{path}: {listing(best)} could each be {meaning}; pass --variable {advice}")
-    for meaning, name in chosen.items():
+        claims = {meaning: rivals for meaning, rivals in claims.items() if meaning not in VELOCITY}
+    _match_components(claims, plain, chosen)
+    roles.flags = flags
+    for meaning, name in (chosen | _winners(claims, chosen, units, path)).items():
         if meaning in FLAGS:
             roles.flags[name] = meaning
         else:
@@ -222,17 +195,76 @@ def assign(
         exact = [name for name in rivals if name == meaning] or rivals
         if len(exact) == 1 and meaning not in ("t", "inputs", *roles.fields):  # a dataset's own names
             roles.fields[meaning] = exact[0]
-    if "z" in chosen and ("x" in chosen) != ("y" in chosen):
-        roles.turn("xz" if "x" in chosen else "yz", job)
-    elif role(roles.axes.get("y", "")) == "z" and "w" in roles.fields and "v" not in job.options.variables:
-        roles.fields = _turned(roles.fields, "xz") | {
-            m: n for m, n in roles.fields.items() if m not in VELOCITY
-        }
-        roles.plane = "xy" if "z" in roles.axes else "xz"  # a volume whose y and z change places is mirrored
+    _turn_upright(roles, job)
     return roles
 
 
-def _other_velocity(claims: dict[str, list[str]], plain: dict[str, list[str]], job: Job) -> str | None:
+def _claims(
+    names: Sequence[str], taken: Collection[str], vectors: Collection[str], hints: Mapping[str, str | None]
+) -> tuple[Rivals, Rivals, dict[str, str]]:
+    """The names by the role that they claim, the plain fields by what to call them, and each flag's kind."""
+    claims, plain, flags = Rivals(), Rivals(), dict[str, str]()
+    for name in (name for name in names if name and name not in taken):
+        short = _short(name)
+        known = VECTOR if name in vectors and short in ("U", "u", "V", "v") else hints.get(name, role(name))
+        if known in FLAGS:
+            flags[name] = known
+        elif known and short != "T":  # a temperature, unless its shape says otherwise
+            claims.setdefault({"lon": "x", "lat": "y"}.get(known, known), []).append(name)
+        else:
+            called = _FLUENT_NAMES.get(short) or re.sub(r"(?<=[A-Z])ALL$", "", short)
+            plain.setdefault(called, []).append(name)
+    return claims, plain, flags
+
+
+def _match_components(claims: Rivals, plain: Rivals, chosen: Mapping[str, str]) -> None:
+    """Where the names of some components go together, the other claims are dropped."""
+    pairs = [pair for pair in product(claims.get("u", []), claims.get("v", [])) if partners(*pair)]
+    if pairs and not chosen.keys() & set(IN_PLANE):
+        claims["u"], claims["v"] = (list(dict.fromkeys(side)) for side in zip(*pairs, strict=True))
+    if thirds := claims.pop("w", None):
+        seconds = [chosen["v"]] if "v" in chosen else claims.get("v", [])
+        matching = [w for w in thirds if any(partners(v, w, THIRD) for v in seconds)]
+        # WALL goes with VALL, but a wall alone is no velocity.
+        claims["w"] = matching or [name for name in thirds if key(_short(name)) != "wall"]
+        plain |= {_short(name): [name] for name in thirds if not claims["w"]}
+
+
+def _winners(
+    claims: Rivals, chosen: Mapping[str, str], units: Mapping[str, str], path: Path
+) -> dict[str, str]:
+    """One name for each role that the user has not chosen."""
+
+    def rank(name: str) -> int:
+        """A position in millimetres goes before one in pixels, and that before a bare index."""
+        unit = units.get(name, "")
+        degrees = role(name) in ("lon", "lat")
+        return -degrees if not unit else 1 if re.match(PIXELS, unit, re.IGNORECASE) else 3 - degrees
+
+    winners = {}
+    for meaning, rivals in claims.items():
+        best = [name for name in rivals if rank(name) == max(map(rank, rivals))]
+        if meaning not in chosen and len(exact := [name for name in best if name == meaning] or best) == 1:
+            winners[meaning] = exact[0]
+        elif meaning not in (*chosen, *_OPTIONAL):
+            advice = typed(f"{meaning}={best[0]}")
+            if meaning == "u" and (seconds := [v for v in claims.get("v", []) if partners(best[0], v)]):
+                advice += f" --variable {typed(f'v={seconds[0]}')}"
+            raise InputError(f"{path}: {listing(best)} could each be {meaning}; pass --variable {advice}")
+    return winners
+
+
+def _turn_upright(roles: Roles, job: Job) -> None:
+    """For a file whose z stands in for x or y."""
+    if "z" in roles.axes and ("x" in roles.axes) != ("y" in roles.axes):
+        roles.turn("xz" if "x" in roles.axes else "yz", job)
+    elif role(roles.axes.get("y", "")) == "z" and "w" in roles.fields and "v" not in job.options.variables:
+        rest = {meaning: name for meaning, name in roles.fields.items() if meaning not in VELOCITY}
+        roles.fields = _turned(roles.fields, "xz") | rest
+        roles.plane = "xy" if "z" in roles.axes else "xz"  # a volume whose y and z change places is mirrored
+
+
+def _other_velocity(claims: Rivals, plain: Rivals, job: Job) -> str | None:
     """Claim the velocity under a name such as u10, or as a momentum, whose density this returns."""
     paired = [name for name in plain if PAIRED.fullmatch(name)]
     for u, v in [pair for pair in product(paired, paired) if partners(*pair) and pair[0][0] in "uU"]:

@@ -33,7 +33,7 @@ def draw(dataset: Path, missing: Floats, path: Path, overwrite: bool) -> None:
         maps.append(("missing (% of snapshots)", np.where(grid.mask, 100 * missing, np.nan)))
     cuts = _cuts(grid)
     panels = [(title, values, cut) for title, values in maps for cut in cuts]
-    width, *others = np.ptp(np.reshape(grid.extent, (-1, 2)), axis=1)
+    width, *others = grid.sides
     columns = min(2, len(panels))
     rows, height = -(-len(panels) // columns), float(np.clip(4.4 * max(others) / width, 1.2, 6)) + 0.9
     figure = Figure(figsize=(6 * columns, height * rows + 0.4), layout="compressed")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from vrflow.data.dataset import RunWriter
-from vrflow.data.importers.inputs import Input
+from vrflow.data.importers.finding.inputs import Input
 from vrflow.data.importers.parts import Job, Part
 from vrflow.errors import InputError
 from vrflow.fields import Floats

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from vrflow.data.flow_space import FlowSpace
 from vrflow.fields import AXES
 from vrflow.instruments import force, names
-from vrflow.instruments.figures import duration_unit, length_unit, longest_side, number, round_step
+from vrflow.instruments.figures import duration_unit, length_unit, number, round_step
 from vrflow.instruments.keeping import Statistic
 from vrflow.instruments.quantities import Quantities
 from vrflow.protocol import layers
 from vrflow.protocol.colormaps import COLORMAPS
 from vrflow.protocol.layers import WATCHERS, Panel
 from vrflow.protocol.updates import Mark, Marks
-from vrflow.scenes.geometry import to_world, vector
+from vrflow.scenes.geometry import along_world, to_world, vector
 from vrflow.scenes.kept import Kept
 from vrflow.scenes.logic import Logic
 from vrflow.server.instruments.maps import Maps
@@ -53,13 +53,11 @@ class Offer:
         self.spacing, self.longest = kept.spacing, kept.seconds
         self.usual_length = float(f"{_USUAL_KNOTS * kept.spacing:.2g}")
         self.edges = np.reshape(space.grid.extent, (-1, 2))
-        self.side = longest_side(space.grid.extent)  # in the grid's metres
+        self.side = max(space.grid.sides)  # in the grid's metres
         # Where a typed probe starts, and a picture is cut if there is none.
-        self.start: Point = (
-            tuple(self.edges.mean(1).tolist()) if space.grid.z is None else self.slice.cut.through
-        )
+        self.start: Point = space.grid.middle if space.grid.z is None else self.slice.cut.through
         self.size = self.side * math.hypot(*self.slice.plane.x)  # in the world's
-        self.length_unit, self.metres = length_unit(space.grid.extent)
+        self.length_unit, self.metres = length_unit(space.grid)
         self.time_unit, self.seconds = duration_unit(self.usual_length)
         slow = self.seconds > 1
         self.frequency_unit, self.hertz = (f"1/{self.time_unit}", 1 / self.seconds) if slow else ("Hz", 1.0)
@@ -78,7 +76,7 @@ class Offer:
         return Mark(position=position, size=size * self.size, color=color, label=label)
 
     def arrow(self, start: Point, end: Point, size: float, color: str, label: str = "") -> Mark:
-        along = to_world(self.slice.plane, end) - to_world(self.slice.plane, start)
+        along = along_world(self.slice.plane, np.subtract(end, start))
         return replace(self.mark(start, size, color, label), arrow=vector(along))
 
     def _axes(self) -> Marks:
@@ -88,7 +86,7 @@ class Offer:
         """
         corners, marks = np.array(list(product(*self.edges))), []
         corner = corners[(to_world(self.slice.plane, corners) @ (-1, -1, 1)).argmax()]
-        away = np.diag(np.sign(corner - self.edges.mean(1)))
+        away = np.diag(np.sign(corner - self.space.grid.middle))
         for axis, (low, high) in enumerate(self.edges):
             step = round_step(min(self.side / _TICKS, (high - low) / 2))
             outwards = self.side * (0.075 * away[0] if axis else 0.025 * away[1])

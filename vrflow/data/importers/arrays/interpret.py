@@ -10,14 +10,14 @@ import numpy as np
 
 from vrflow.data.importers import names
 from vrflow.data.importers.arrays import reading
-from vrflow.data.importers.arrays.axes import find_order
+from vrflow.data.importers.arrays.axes import OrderFinder
 from vrflow.data.importers.arrays.places import Place, find_grid, find_place
 from vrflow.data.importers.arrays.sections import axis_letters, runs
 from vrflow.data.importers.arrays.sources import Sources
 from vrflow.data.importers.containers import Array, Arrays
+from vrflow.data.importers.gridding.regrid import Regrid
 from vrflow.data.importers.names import IN_PLANE, VECTOR, Roles
 from vrflow.data.importers.parts import Block, Job, Part
-from vrflow.data.importers.regrid import Regrid
 from vrflow.data.importers.selection import note_left_out
 from vrflow.data.tables import listing
 from vrflow.errors import InputError
@@ -86,7 +86,7 @@ def _part(
     known = ({"t": len(t)} if t is not None and job.options.dt is None else {}) | place.known
     vector = lead == VECTOR or (lead == "u" and "v" not in roles.fields)
     labelled = replace(main, dims=axis_letters(main, arrays, roles))
-    order = find_order(name, labelled, place.space, known, place.hint, vector, roles, job, path)
+    order = OrderFinder(path, name, labelled, place.space, known, place.hint, job).find(vector, roles.plane)
     count = order.size("t", main)
     if t is not None and len(t) != count:
         if job.options.dt is None:

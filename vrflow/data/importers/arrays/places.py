@@ -9,12 +9,12 @@ import numpy as np
 
 from vrflow.data.importers import names
 from vrflow.data.importers.arrays.axes import FLAT, AxisOrder
-from vrflow.data.importers.arrays.sections import LEVELS, coordinate, further_axes
+from vrflow.data.importers.arrays.sections import coordinate, further_axes
 from vrflow.data.importers.containers import Array
+from vrflow.data.importers.gridding.points import Points
+from vrflow.data.importers.gridding.regrid import Regrid, asked_plane, asked_spacing, check_size
 from vrflow.data.importers.names import Roles
 from vrflow.data.importers.parts import Job
-from vrflow.data.importers.points import Points
-from vrflow.data.importers.regrid import Regrid, asked_plane, asked_spacing, check_size
 from vrflow.data.units import conversion
 from vrflow.errors import InputError
 from vrflow.fields import Floats
@@ -123,7 +123,7 @@ def find_grid(
         steps = {axis: -1 if line[1] < line[0] else 1 for axis, line in lines.items()}
         lines |= {axis: _spaced(path, axis, sizes, roles.plane, job)[:: steps.get(axis, 1)] for axis in "xy"}
         roles.axes = {axis: name for axis, name in roles.axes.items() if axis not in ("x", "y")}
-    across = (asked_plane(job, r"\w+") or ("",))[0] if place.layered else ""
+    across = (asked_plane(job) or ("",))[0] if place.layered else ""
     if place.layered and "z" not in lines:
         if across == "z" and len(job.options.steps) < 3:
             job.note("the file has no z, so --plane counts its planes from 0, unless --spacing gives a DZ")
@@ -161,7 +161,11 @@ def _spaced(path: Path, axis: str, sizes: dict[str, int], plane: str, job: Job) 
 
 def _heights(path: Path, name: str, array: Array, levels: Floats, job: Job) -> Floats:
     word, unit = name.rpartition("/")[2].lower(), conversion(array.unit)
-    if word in LEVELS and name not in job.options.variables.values() and not (unit and unit.unit == "m"):
+    if (
+        word in names.LEVELS
+        and name not in job.options.variables.values()
+        and not (unit and unit.unit == "m")
+    ):
         raise InputError(
             f"{path}: {name} does not give heights, so it makes no volume; "
             f"choose one level, as in --plane {word}={levels[len(levels) // 2]:.7g}"

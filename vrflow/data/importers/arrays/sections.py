@@ -12,8 +12,6 @@ from vrflow.data.importers.containers import Array
 from vrflow.data.importers.parts import Job
 from vrflow.errors import InputError
 
-HEIGHTS = ("z", "depth", "height", "alt", "altitude")
-LEVELS = ("level", "lev", "plev", "pressure_level", "s_rho")  # which need not be lengths
 Run = tuple[str, dict[str, Array], Job]  # its name, its arrays, and its options
 
 
@@ -27,7 +25,7 @@ def axis_letters(array: Array, arrays: dict[str, Array], roles: names.Roles) -> 
         for axis, name in roles.axes.items()
         if len(dims := arrays[name].dims) == 1 and dims[0] and axis != "position"
     }
-    vertical = dict.fromkeys(HEIGHTS + LEVELS, "z") | {"number": "r"}
+    vertical = dict.fromkeys(names.HEIGHTS + names.LEVELS, "z") | {"number": "r"}
     return tuple(
         own.get(dim)
         or letter_of.get(names.role(dim) or "")

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyvista as pv
 
+from vrflow.data.importers.gridding.points import Lattice, Points
+from vrflow.data.importers.gridding.regrid import asked_plane, check_size, sampled_region
 from vrflow.data.importers.meshes.sampling import Data, MeshSampler, is_field
 from vrflow.data.importers.parts import Job
-from vrflow.data.importers.points import Lattice, Points
-from vrflow.data.importers.regrid import asked_plane, check_size, sampled_region
 from vrflow.errors import InputError
 from vrflow.fields import Floats
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from vrflow.data.importers import names
 from vrflow.data.importers.containers import Arrays, held
+from vrflow.data.importers.gridding.points import Points
 from vrflow.data.importers.names import IN_PLANE, Roles
 from vrflow.data.importers.parts import Job, Part, steps_between
-from vrflow.data.importers.points import Points
 from vrflow.data.importers.selection import note_left_out, select
 from vrflow.data.importers.text.columns import SINCE_1970, Columns
 from vrflow.data.importers.text.grouping import gather

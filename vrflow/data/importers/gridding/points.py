@@ -6,9 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from vrflow.data.importers.gridding.regrid import (
+    Indices,
+    Regrid,
+    asked_plane,
+    even_lines,
+    own_level,
+    sampled_region,
+)
+from vrflow.data.importers.gridding.scattered import Scattered
 from vrflow.data.importers.parts import Block, Job
-from vrflow.data.importers.regrid import Indices, Regrid, asked_plane, even_lines, own_level, sampled_region
-from vrflow.data.importers.scattered import Scattered
 from vrflow.data.importers.validity import blank_lost
 from vrflow.errors import InputError
 from vrflow.fields import Floats

@@ -9,9 +9,9 @@ from types import ModuleType
 from typing import NamedTuple
 
 from vrflow.data.importers import arrays, tecplot, text
-from vrflow.data.importers.bundles import Bundle, bundle
+from vrflow.data.importers.finding.bundles import Bundle, bundle
+from vrflow.data.importers.finding.series import TIME_FOLDER, Place, arrange, ending
 from vrflow.data.importers.parts import Job, Part
-from vrflow.data.importers.series import TIME_FOLDER, Place, arrange, ending
 from vrflow.data.kinds import WORKBOOK_SUFFIXES, other_kind, unread_format
 from vrflow.data.tables import listing, typed
 from vrflow.errors import InputError, MissingExtra

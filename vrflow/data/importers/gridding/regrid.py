@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from vrflow.data.importers.names import HEIGHTS, LEVELS
 from vrflow.data.importers.parts import Block, Job
 from vrflow.data.importers.validity import blank_lost
 from vrflow.errors import InputError
@@ -19,13 +20,13 @@ MAX_CELLS = 1 << 25
 Indices = NDArray[np.intp]
 
 
-def asked_plane(job: Job, vertical: str = "z") -> tuple[str, float] | None:
-    """The axis and the level of --plane. `vertical` is a pattern for what else may stand for z."""
+def asked_plane(job: Job) -> tuple[str, float] | None:
+    """The axis and the level of --plane."""
     if not (plane := job.use("plane")):
         return None
     if not (found := re.fullmatch(r"(\w+)\s*=\s*([-+]?\.?\d+\.?\d*(?:e[-+]?\d+)?)", plane.lower())):
         raise InputError(f"--plane {plane} must look like z=0.05")
-    if not re.fullmatch(f"[xyz]|{vertical}", found[1]):
+    if found[1] not in ("x", "y", *HEIGHTS, *LEVELS):
         raise InputError(f"--plane {plane} must name x, y or z")
     return found[1] if found[1] in ("x", "y") else "z", float(found[2])
 
@@ -110,7 +111,7 @@ class Regrid:
     def __init__(self, lines: Sequence[Floats], job: Job, path: Path, cut_only: bool = False) -> None:
         own = dict(zip("xyz", lines, strict=False))
         wanted, self.along = dict(own), "".join(own)  # the file's axes that become the dataset's
-        if len(own) == 3 and (asked := asked_plane(job, r"\w+")):
+        if len(own) == 3 and (asked := asked_plane(job)):
             across, level = asked
             if (exact := own_level(own[across], level, job, path)) is None:
                 job.note(f"--plane {job.options.plane} is interpolated between two of the file's planes")

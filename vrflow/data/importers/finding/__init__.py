@@ -1,0 +1,1 @@
+"""From the paths that the user names to the inputs of an import, in order."""

@@ -1,0 +1,1 @@
+"""From the places at which a file has values to the grid of the dataset."""
