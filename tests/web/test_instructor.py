@@ -90,7 +90,7 @@ def test_the_instructor_runs_an_attempt_and_reads_its_debrief(lan, visit):
 
     debrief = page.frame_locator("iframe")
     debrief.get_by_text(NAME).first.wait_for()
-    assert page.locator("iframe").get_attribute("sandbox") == ""
+    assert page.locator("iframe").get_attribute("sandbox") == "allow-same-origin"
     assert page.locator("img").count() == debrief.locator("img[src=x]").count() == 0
     page.get_by_role("button", name="Close").click()
     with page.expect_download() as download:

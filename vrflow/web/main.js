@@ -6,6 +6,7 @@ import { Link } from "./protocol/link.js";
 import { Show } from "./show.js";
 import { JoinDialog } from "./ui/join_dialog.js";
 import { Page } from "./ui/page.js";
+import { RecordingLinks } from "./ui/recording_links.js";
 
 const NO_WEBGL =
   "This browser has no WebGL2 with float targets. Turn hardware acceleration on, or use a newer one.";
@@ -35,6 +36,7 @@ export class App {
     /** @type {JoinDialog} */
     this.joinDialog = new JoinDialog(this.link, role);
     this.page = new Page(this.joinDialog, this.notices, role === "instructor");
+    this.recordingLinks = new RecordingLinks(this.link, this.notices);
     this.gl = openContext(this.page.canvas);
     if (!this.gl) this.fault = NO_WEBGL;
     this.screen = new Screen(this.page);
@@ -92,6 +94,7 @@ export class App {
     this.#resetDrawing();
     this.page.open(show);
     this.screen.open(show);
+    this.recordingLinks.open(show.mirror);
     this.#rest();
   }
 

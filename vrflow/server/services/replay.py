@@ -19,7 +19,8 @@ from vrflow.server.timeline.store import Store
 
 class ReplayService(Service):
     def __init__(self, store: Store, path: Path, opening: Opening, rate: float) -> None:
-        self._store, self._steering, self._suited_speed = store, Steering(store), opening.suited_speed
+        self._store, self._suited_speed = store, opening.suited_speed
+        self._steering = Steering(store, path.name)
         self._player = Player(store, self._steering, rate)
         self.own_times = OwnTimes(lambda _: OwnReplay(store, self._steering, self._player, self._speed))
         self._watching: set[str] = set()

@@ -24,15 +24,15 @@ from vrflow.server.timeline.republisher import Republisher
 from vrflow.server.timeline.store import Store
 
 PERSON, TOOLS, EVERYONE = "replay.person", "replay.tools", "(everyone)"
-NAMELESS_TOOLS = "replay.tools.nameless"
+NAMELESS_TOOLS, FILE = "replay.tools.nameless", "replay.file"
 _TOOL_SIZE = 0.05  # of its length
 
 
 class Steering:
     """What acts for all who watch a recording: its playhead, and whose own panels and tools they see."""
 
-    def __init__(self, store: Store) -> None:
-        self.head = Playhead(store.seconds)
+    def __init__(self, store: Store, name: str) -> None:
+        self.head, self._name = Playhead(store.seconds), name
         self._ids: dict[str, set[str]] = {}  # by name, since one who comes back may have another id
         for person in sorted(store.people, key=lambda person: person.role != "trainee"):
             if person.role in layers.ACTORS:
@@ -46,10 +46,13 @@ class Steering:
     def controls(self) -> list[layers.Control]:
         options, roles = [*self._ids, EVERYONE], self.head.roles
         choice = layers.Choice(id=PERSON, label="Trainee", group=GROUP, roles=roles, options=options)
-        return [*self.head.controls(), *[choice] * bool(self._ids)]
+        # By this a page knows whether a debrief's link is to this recording.
+        file = layers.Choice(id=FILE, label="Recording", group=GROUP, roles=roles, options=[self._name])
+        return [file, *self.head.controls(), *[choice] * bool(self._ids)]
 
     def settings(self) -> list[Setting]:
-        return [*self.head.settings(), Setting(control=PERSON, value=self.chosen)]
+        file = Setting(control=FILE, value=self._name, enabled=False)
+        return [file, *self.head.settings(), Setting(control=PERSON, value=self.chosen)]
 
     def control(self, person: Person, control: str, value: float | str | None) -> None:
         if person.role not in self.head.roles:  # its scene may not yet have told it so

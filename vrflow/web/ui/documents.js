@@ -2,6 +2,7 @@
 /** @import { Blobs } from "../protocol/blobs.js" */
 /** @import { OfferedFile } from "../protocol/messages.js" */
 import { button, element, showDialog } from "./dom.js";
+import { followLink } from "./recording_links.js";
 
 /**
  * A button that shows a page, or saves any other file.
@@ -20,12 +21,18 @@ export function offer(file, blobs, notices) {
 }
 
 /**
- * In a sandbox with no scripts and no origin.
+ * In a sandbox with no scripts. It shares the page's origin, so that the page can take over its links.
  * @param {string} name @param {Bytes} bytes
  */
 export function view(name, bytes) {
   const frame = element("iframe", { title: name });
-  frame.setAttribute("sandbox", "");
+  frame.setAttribute("sandbox", "allow-same-origin");
+  frame.onload = () =>
+    frame.contentDocument?.addEventListener("click", (event) => {
+      event.preventDefault();
+      const anchor = /** @type {Element} */ (event.target).closest("a");
+      if (anchor) followLink(anchor.search);
+    });
   frame.srcdoc = new TextDecoder().decode(bytes);
   showDialog(
     "document",

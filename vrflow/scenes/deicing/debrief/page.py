@@ -14,7 +14,7 @@ from vrflow.scenes.deicing.marking.marks import Job, judgements
 from vrflow.scenes.deicing.marking.results import Card, Fault, Result, clock, renamed_notes
 from vrflow.scenes.deicing.records import Record
 
-_PLAYER = "http://127.0.0.1:8765/"  # the page of a server with the default options
+_PLAYER = "http://127.0.0.1:8765/instructor"  # on a server with the default options
 _LEAD_IN = 3.0  # s of the recording before a fault
 _FLUID_COLOR = "#c9650a"
 _MOST_POINTS = 240  # of a curve
@@ -54,8 +54,8 @@ def _row(who: str, card: Card, result: Result) -> str:
     weights = result.scenario.weights
     marks = "".join(
         f'<div class="{"lost" if card.marks[name] < 0.9 else ""}"><small>{label(name, result)}</small>'
-        f"<br>{each.done}<br><small>par {each.par}<br>mark {card.marks[name]:.0%}, "
-        f"weight {weights[name]:g}</small></div>"
+        f"<br>{each.done}<br><small>par {each.par}<br>mark {card.marks[name]:.0%} "
+        f"of {weights[name]:g}</small></div>"
         for name, each in judgements(card.tally, Job.of(result)).items()
     )
     return (
