@@ -7,6 +7,7 @@ The unseen runs are seeded by their numbers, which start at FIRST.
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,9 +15,11 @@ import torch
 from benchmarks.solvers import droplet_cases as cases
 from vrflow.codec.basis import decode_basis
 from vrflow.data.scene_file import load_scene
-from vrflow.solvers.droplet.model import MODEL_NAME, Droplets, load_network
-from vrflow.solvers.droplet.runs import CELLS, reduced_runs, slow_heating
-from vrflow.training.droplet import measure
+from vrflow.solvers.droplet import simulate_droplet
+from vrflow.solvers.droplet.cells import STEP
+from vrflow.solvers.droplet.model import MELTED, MODEL_NAME, Droplets, load_network
+from vrflow.solvers.droplet.runs import CELLS, STEPS, random_heating, reduced_runs, slow_heating
+from vrflow.training.droplet import measure, melt_time, predict
 
 
 def solver():
@@ -34,6 +37,25 @@ def solver():
         print(
             f"Melting cavity, constants {constants}: {error.min():+.1%} to {error.max():+.1%} (target: 15%)"
         )
+
+
+def explain(network, number, basis, amplitudes):
+    """A melt that missed, with its heating carried on, and beside the solver's own answer on other grids."""
+    draw = partial(random_heating, steps=2 * STEPS)
+    (run,) = reduced_runs("test", range(number, number + 1), basis, amplitudes, draw)
+    truth, modelled = run.outputs[:, 0], predict(network, [run])[0][:, 0]
+    crossing = int((truth >= MELTED).argmax())
+    peak = crossing + int((np.diff(truth[crossing:], append=0) < 0).argmax())
+    others = {
+        cells: melt_time(simulate_droplet(draw("test", number), STEP, cells, until_melted=True).liquid)
+        for cells in (CELLS // 2, 2 * CELLS)
+    }
+    print(
+        f"Run {number}, carried on to {2 * STEPS * STEP:g} s: the solver melts at {melt_time(truth):.2f} s "
+        f"and the model at {melt_time(modelled):.2f} s.\n  The solver's liquid fraction then peaks at "
+        f"{truth[peak]:.4f}, where the model has {modelled[peak]:.4f}.\n  The solver by cells to a radius: "
+        + ", ".join(f"{cells}: {seconds:.2f} s" for cells, seconds in others.items())
+    )
 
 
 def model(count=64, first=0, name="deicing"):
@@ -64,6 +86,11 @@ def model(count=64, first=0, name="deicing"):
             f"{(times <= 0.03).sum()} of {len(times)} melts within the target of 3%\n"
             f"  POD coefficients: {errors.field.mean():.1%}"
         )
+
+    for number, run, outputs in zip(range(first, first + count), runs, predict(network, runs), strict=True):
+        true_time = melt_time(run.outputs[:, 0])
+        if np.isfinite(true_time) and abs(melt_time(outputs[:, 0]) / true_time - 1) > 0.03:
+            explain(network, number, basis, amplitudes)
 
     batch, steps = np.arange(1200), 100
     drops, heating = Droplets(network, len(batch)), np.tile(runs[0].heating[0], (len(batch), 1)).T.copy()

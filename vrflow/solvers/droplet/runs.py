@@ -34,13 +34,16 @@ _INTERRUPTION = 0.04  # of the drop, that freezes and melts again
 Draw = Callable[[str, int], Heating]  # from a split and a run's number
 
 
-def random_heating(split: str, index: int, *more_seeds: int) -> Heating:
-    """Spells of spray, of lingering film, of dry warm skin and of cold, on a drop of random size."""
+def random_heating(split: str, index: int, *more_seeds: int, steps: int = STEPS) -> Heating:
+    """Spells of spray, of lingering film, of dry warm skin and of cold, on a drop of random size.
+
+    More `steps` carry the same history on.
+    """
     rng = np.random.default_rng([SPLITS.index(split), index, *more_seeds])
     radius, cold = _log_uniform(rng, *RADII), rng.uniform(-20, -1)
     now = np.array([cold * rng.choice([1.0, rng.random()]), cold, 30.0])
     rows: list[np.ndarray] = []
-    while len(rows) < STEPS:
+    while len(rows) < steps:
         skin_lag = _log_uniform(rng, 0.5, 5)
         match rng.choice(["spray", "film", "dry", "cold"], p=[0.5, 0.2, 0.1, 0.2]):
             case "spray":
@@ -57,7 +60,7 @@ def random_heating(split: str, index: int, *more_seeds: int) -> Heating:
         for _ in range(round(_log_uniform(rng, 0.3, 6) / STEP)):
             now = now + pull * (target - now)
             rows.append(now * np.exp(flicker * rng.normal(size=3)))
-    return Heating(radius, cold, *np.array(rows[:STEPS]).T)
+    return Heating(radius, cold, *np.array(rows[:steps]).T)
 
 
 def slow_heating(split: str, index: int) -> Heating:
