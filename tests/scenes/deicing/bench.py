@@ -5,11 +5,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from examples.deicing_procedure import Operator
 from examples.deicing_trainees import POSES_A_SECOND, poses
 from vrflow.codec.basis import decode_basis
 from vrflow.data.scene_file import load_scene
 from vrflow.scenes.archive import Archive
 from vrflow.scenes.deicing.scene import Deicing
+from vrflow.scenes.geometry import vector
 from vrflow.scenes.logic import Hand, Moment, Person, Setup
 from vrflow.scenes.sampling import FlowSpace
 
@@ -70,11 +72,9 @@ class Bench:
                     self.shown[name, to] = what
             self.logic.outbox.clear()
 
-    def hold(self, person, position, direction, trigger=1.0, t=None):
-        direction = np.divide(direction, np.linalg.norm(direction))
-        self.logic.pose(
-            person, Hand("nozzle", self.t if t is None else t, tuple(position), tuple(direction), trigger)
-        )
+    def hold(self, person, position, direction, trigger=1.0, t=None, tool="nozzle", drive=(0, 0, 0)):
+        pose = vector(position), vector(np.divide(direction, np.linalg.norm(direction)))
+        self.logic.pose(person, Hand(tool, self.t if t is None else t, *pose, trigger, drive=vector(drive)))
 
     def press(self, person, control, value=None):
         self.logic.control(person, control, value)
@@ -92,3 +92,30 @@ class Bench:
         for person in jobs:
             self.press(person, "finish")
         return self.attempt.result()
+
+    def operate(self, person, slip=None, **options):
+        """Let the operator of examples/ do the job as this person, and return the result."""
+        start = self.t
+        for count, (tool, *pose, drive) in enumerate(Operator(Seat(self, person), slip, **options).job()):
+            while (t := start + count / POSES_A_SECOND) > self.t + 1 / self.rate:
+                self.wait(1 / self.rate)
+            self.hold(person, *pose, t=t, tool=tool, drive=drive)
+        return self.attempt.result()
+
+    def told(self, person):
+        return [event.text for event, to in self.events if to in (None, person.id)]
+
+
+class Seat:
+    """As much of a client as the operator uses."""
+
+    def __init__(self, bench, person):
+        self._bench, self._person = bench, person
+        self.scene, self.welcome = bench.logic, SimpleNamespace(client=person.id)
+
+    def set(self, control, value=None):
+        self._bench.press(self._person, control, value)
+
+    def layer(self, name):
+        shown = self._bench.shown.get((name, self._person.id)) or self._bench.shown[name, None]
+        return SimpleNamespace(values=shown.columns) if hasattr(shown, "columns") else shown

@@ -302,6 +302,9 @@ def test_the_close_up_shows_its_owner_the_droplet_pointed_at():
         ({"title": "T", "weather": {"wind": float("nan")}}, ">= 1.0 - at `weather.wind`"),
         ({"title": "T", "ice": {"radius_mm": [2.0, 1.0]}}, "radius_mm must be"),
         ({"title": "T", "fluid": {"glycol": 45}}, "<= 0.6 - at `fluid.glycol`"),
+        ({"title": "T", "parts": ["left wing", "fin"]}, "parts takes each of"),
+        ({"title": "T", "clock": "25:00"}, "clock must be a time of day"),
+        ({"title": "T", "procedure": {"steps": 3}}, "<= 2 - at `procedure.steps`"),
         ({"seed": 1}, "missing required field `title`"),
     ],
 )
@@ -310,3 +313,30 @@ def test_a_wrong_scenario_names_the_file_the_key_and_the_cause(scenario, words):
         Bench(scenario=scenario)
     assert str(refusal.value).startswith("my.toml: ")
     assert words in str(refusal.value)
+
+
+def test_a_scenario_with_every_key_of_0_2_0_is_still_one_wing_with_five_marks():
+    weights = {"litres": 1, "time": 0, "on_target": 0, "stand_off": 0, "no_spray": 3}
+    pars = {"par_litres": 1, "par_seconds": 9, "par_on_target": 0.5, "stand_off_m": [0, 3]}
+    scenario = {
+        "title": "Old",
+        "brief": "As it was.",
+        "seed": 3,
+        "time_limit_s": 30,
+        "weather": {"air_celsius": -2, "wind": 1, "span_wind": 1, "gustiness": 0, "drizzle_mm_per_hour": 1},
+        "ice": {
+            "load_kg_m2": 1,
+            "patchiness": 0,
+            "leading_edge_factor": 1,
+            "engine_factor": 2,
+            "radius_mm": [1, 2],
+        },
+        "fluid": {"celsius": 80, "glycol": 0.43, "litres_per_minute": 240},
+        "marking": {"allowed_ice_m2": 5, "no_spray_litres": 1, "weights": weights, **pars},
+    }
+    bench = spraying(scenario=scenario)
+    result = bench.attempt.result()
+    assert list(result.ice_left_m2) == ["leading edge", "upper surface", "control surfaces"]
+    assert list(result.crew.marks) == list(weights)
+    assert result.crew.marks["litres"] == pytest.approx(0.5, rel=0.03)
+    assert bench.attempt.fluid(bench.logic.exercise.trainees[ADA.id].choices).glycol == 0.43

@@ -125,6 +125,11 @@ class Scenario(Settings, frozen=True):
         return self.mode != "assessment"
 
     @property
+    def ice_kind(self) -> str:
+        wet = self.weather.drizzle_mm_per_hour or self.weather.rain_mm_per_hour
+        return self.ice.kind or ("frozen drizzle" if wet else "frost")
+
+    @property
     def two_steps(self) -> bool:
         return self.procedure is not None and self.procedure.steps == 2
 

@@ -194,7 +194,7 @@ class Deicing(SharedControls):
 
     def _report(self, person: Person) -> None:
         choices = self.exercise.trainees[person.id].choices
-        start = 3600 * round(choices.report_hour) + 60 * round(choices.report_minute)
+        start = 3600 * int(choices.report_hour) + 60 * int(choices.report_minute)
         report = Report(choices.report_fluid, choices.report_concentration, float(start))
         self.exercise.attempt.report(person.id, person.name, report)
         self.tell(f"Flight deck: copied, {report}, check complete.", "report")

@@ -41,7 +41,7 @@ def describe(scenario: Scenario, titles: list[str], surfaces: list[str]) -> list
         nozzle,
         Choice(id="pattern", label="Spray", options=list(PATTERNS)),
         *[Choice(id=TRUCK, label="Truck", options=stations)] * scenario.boom,
-        *(_procedure(surfaces) if scenario.procedure else ()),
+        *(_procedure(surfaces, scenario.two_steps) if scenario.procedure else ()),
         Button(id=FINISH, label="Finish", group="Flight deck" if scenario.procedure else ""),
         Choice(id=SCENARIO, label="Scenario", group="Exercise", options=titles),
         Choice(id=MODE, label="Mode", group="Exercise", options=list(typing.get_args(Mode))),
@@ -51,11 +51,11 @@ def describe(scenario: Scenario, titles: list[str], surfaces: list[str]) -> list
     ]
 
 
-def _procedure(surfaces: list[str]) -> list[Control]:
+def _procedure(surfaces: list[str], two_steps: bool) -> list[Control]:
     group, fluids = "Flight deck", list(FLUIDS)
     return [
         Pointer(id=WAND, label="Tactile wand", color="#e8edf2", length=1.0, surfaces=surfaces),
-        Choice(id="fluid", label="Fluid", options=fluids),
+        *[Choice(id="fluid", label="Fluid", options=fluids)] * two_steps,
         Slider(id="mix", label="Glycol in Type I", low=MIXES[0], high=MIXES[-1], step=MIXES.step, units="%"),
         Choice(id="report_fluid", label="Last fluid", group=group, options=fluids),
         Slider(

@@ -25,7 +25,10 @@ _MOST_TRUCKS = 48  # whose mounts fit in one update
 class Display:
     def __init__(self, exercise: Exercise, close_up: CloseUp) -> None:
         self._exercise, self._close_up, self.panels = exercise, close_up, Panels(exercise)
-        self._coats, self._rng = Coats(exercise.attempt.surface), np.random.default_rng(0)
+        self._coats, self._rng = (
+            Coats(exercise.attempt.surface, exercise.attempt.scenario),
+            np.random.default_rng(0),
+        )
         self._coats.columns(0, 0.0, False)  # compiles its kernel before the first tick
         self._slot = -1
         self._drawn: dict[int, tuple] = {}  # by part: the state that its coats were last drawn from
@@ -57,7 +60,7 @@ class Display:
     def _coat(self, part: int) -> Addressed:
         attempt = self._exercise.attempt
         if self._coats.surface is not attempt.surface:
-            self._coats = Coats(attempt.surface)
+            self._coats = Coats(attempt.surface, attempt.scenario)
         state = attempt, attempt.steps if part in attempt.surface.skin.parts else 0, self.thermal
         if self._drawn.get(part) != state:
             self._drawn[part] = state

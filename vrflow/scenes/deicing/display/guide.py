@@ -42,7 +42,7 @@ def next_step(attempt: Attempt, trainee: Trainee, findings: Findings) -> Step:
             return step._replace(text=f"{drive} Keep {scenario.marking.clearance_m:g} m from the aircraft.")
         return step
     due, report = findings.due, findings.report
-    if scenario.procedure and due and (not report or misreported(report, due)):
+    if scenario.procedure and due and (not report or misreported(report, due) or findings.checked < 1):
         return Step(
             f"Holdover counts from the start of the last application. Report to the flight deck: {due}."
         )
@@ -55,7 +55,7 @@ def _on_part(attempt: Attempt, trainee: Trainee, part: int) -> Step | None:
     allowed = scenario.marking.allowed_ice_m2 / len(skin.parts)
 
     def spray(fluid: int, where: Bools, text: str) -> Step:
-        if scenario.procedure and trainee.choices.fluid != FLUIDS[fluid]:
+        if trainee.choices.fluid != FLUIDS[fluid]:
             return Step(f"Choose {FLUIDS[fluid]} as your fluid.")
         return Step(text, _outermost(attempt, where, part), f"{FLUIDS[fluid]} here")
 

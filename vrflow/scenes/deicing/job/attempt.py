@@ -58,7 +58,7 @@ class Attempt:
 
     def fluid(self, choices: Choices) -> Fluid:
         scenario = self.scenario
-        if scenario.procedure and choices.fluid == FLUIDS[TYPE_IV]:
+        if choices.fluid == FLUIDS[TYPE_IV]:
             return Fluid(TYPE_IV, self.weather.air_celsius, fluids.TYPE_IV_GLYCOL)
         return Fluid(
             TYPE_I, scenario.fluid.celsius, choices.mix / 100 if scenario.procedure else scenario.fluid.glycol
@@ -107,6 +107,9 @@ class Attempt:
     def report(self, trainee: str, name: str, report: Report) -> None:
         self.procedure.send(report)
         self.log.note(f"{name} reported {report}")
+        if (checked := self.procedure.checked) < 1:
+            hint = Hint("fault", "The check is not complete. Finish it, and report again.", trainee)
+            self.log.fault(f"reported the check complete with {checked:.0%} of it done", None, hint, name)
         due = self.procedure.due(self.inspection.share(State.COVERED))
         if due and (wrong := " and ".join(misreported(report, due))):
             hint = Hint("fault", f"Your report has the wrong {wrong}. Send it again.", trainee)

@@ -18,9 +18,11 @@ BERTHS = 2  # at a station
 
 _CREEP = 0.25  # of the basket's speed, while it closes in from within the clearance
 _LOWEST = 2.9  # m, which keeps it above its own lorry
-_FLOOR, _RAIL, _BOOM_RADIUS = 0.2, 1.0, 0.15
-_TOUCHING = 0.02  # m
-_CLEAR_AGAIN = 0.15  # m that end a near miss or a collision
+_FLOOR, _RAIL = 0.2, 1.0  # m below and above the basket's floor
+_BOOM_RADIUS, _BOOM_CLEARANCE = 0.12, 0.15
+_ALONG_THE_BOOM = np.linspace(0.4, 0.9, 6)
+# Shares of the clearance: what counts as a touch, and the backing away that ends a mishap.
+_TOUCHING, _CLEAR_AGAIN = 0.04, 0.3
 _UP = np.array([0.0, 1.0, 0.0])
 _STOWED = np.array([2.5, 4.6, 0.0])  # from the ground under the boom's foot
 # The lanes round the aircraft, and each berth's x ahead of a wing and ahead of the tailplane.
@@ -34,16 +36,18 @@ class Boom:
     """`base` is on the ground under the boom's foot, and `basket` is the middle of the basket's floor."""
 
     def __init__(self, station: int, berth: int, clearance: float) -> None:
-        self.station, self.berth, self._clearance = (
-            station,
-            berth,
-            clearance,
-        )  # a station is an index in PARTS
+        self.station, self.berth = station, berth  # a station is an index in PARTS
+        self._clearance = clearance
         self.base = self._berth_position()
         self.basket, self.heading = self.base + _STOWED, self._parked_heading()
-        self.gap, self.moving = self._gap_of(self.basket), False
+        self._room, self.moving = self._room_at(self.basket), False
         self._route: deque[Floats] = deque()
         self._near = self._touching = False
+
+    @property
+    def gap(self) -> float:
+        """The metres between the basket and the aircraft."""
+        return _gap_of(self.basket)
 
     @property
     def travelling(self) -> bool:
@@ -78,16 +82,15 @@ class Boom:
 
     def _drive(self, move: Floats) -> Mishap | None:
         wished = self._within_reach(self.basket + move)
-        new_gap = self._gap_of(wished)
-        if new_gap < self.gap < self._clearance:
+        room = self._room_at(wished)
+        if room < self._room < 1:
             wished = self._within_reach(self.basket + _CREEP * move)
-            new_gap = self._gap_of(wished)
-        blocked = new_gap < _TOUCHING or self._boom_touches(wished)
-        if not blocked:
-            self.basket, self.gap = wished, new_gap
+            room = self._room_at(wished)
+        if not (blocked := room < _TOUCHING):
+            self.basket, self._room = wished, room
         was_near, was_touching = self._near, self._touching
-        self._near = self.gap < self._clearance + _CLEAR_AGAIN * was_near
-        self._touching = blocked or (was_touching and self.gap < _CLEAR_AGAIN)
+        self._near = self._room < 1 + _CLEAR_AGAIN * was_near
+        self._touching = blocked or (was_touching and self._room < _CLEAR_AGAIN)
         if self._touching and not was_touching:
             return "collision"
         return "near miss" if self._near and not was_near else None
@@ -96,15 +99,12 @@ class Boom:
         basket[1] = max(basket[1], _LOWEST)
         return _towards(self.base + PIVOT_HEIGHT * _UP, basket, REACH)
 
-    @staticmethod
-    def _gap_of(basket: Floats) -> float:
-        x, y, z = basket.tolist()
-        return gap(x, z, y - _FLOOR, y + _RAIL, BASKET_RADIUS)
-
-    def _boom_touches(self, basket: Floats) -> bool:
+    def _room_at(self, basket: Floats) -> float:
+        """The basket's gap or the boom's, whichever is less, as a share of the clearance that it needs."""
         pivot = self.base + PIVOT_HEIGHT * _UP
-        points = pivot + np.outer((0.5, 0.6, 0.7, 0.8, 0.9), basket - _FLOOR * _UP - pivot)
-        return any(gap(x, z, y, y, _BOOM_RADIUS) == 0 for x, y, z in points.tolist())
+        points = pivot + np.outer(_ALONG_THE_BOOM, basket - _FLOOR * _UP - pivot)
+        boom = min(gap(x, z, y - _BOOM_RADIUS, y + _BOOM_RADIUS, _BOOM_RADIUS) for x, y, z in points.tolist())
+        return min(_gap_of(basket) / self._clearance, boom / _BOOM_CLEARANCE)
 
     def _travel(self, dt: float) -> None:
         """The basket is stowed first."""
@@ -121,7 +121,7 @@ class Boom:
         self.basket = self.base + _STOWED
         if self.base is self._route[0]:
             self._route.popleft()
-            self.gap, self._near, self._touching = self._gap_of(self.basket), False, False
+            self._room, self._near, self._touching = self._room_at(self.basket), False, False
 
     def _berth_position(self) -> Floats:
         part = PARTS[self.station]
@@ -130,6 +130,11 @@ class Boom:
 
     def _parked_heading(self) -> float:
         return PARTS[self.station].side * math.pi / 2
+
+
+def _gap_of(basket: Floats) -> float:
+    x, y, z = basket.tolist()
+    return gap(x, z, y - _FLOOR, y + _RAIL, BASKET_RADIUS)
 
 
 def _towards(start: Floats, end: Floats, most: float) -> Floats:

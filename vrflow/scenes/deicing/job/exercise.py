@@ -46,7 +46,6 @@ class Exercise:
         self._section, self._droplets, self._network = section, droplets, network
         self.air = Air(section, setup.model.grid)
         self._catch_up = max(STEP * max(2, _CATCH_UP // droplets), 2 * setup.frame_seconds)
-        self._instructors: set[str] = set()  # the ids of all who have been one
         self.trainees: dict[str, Trainee] = {}
         self._absent: dict[str, Trainee] = {}  # longest gone first
         self.stale = True
@@ -91,7 +90,7 @@ class Exercise:
     def _seat(self, key: str) -> None:
         """A trainee's truck starts at the part that has the fewest."""
         trainee = self.trainees[key]
-        trainee.must_ride = self.attempt.scenario.boom and key not in self._instructors
+        trainee.must_ride = self.attempt.scenario.boom and not trainee.instructs
         if trainee.must_ride and not trainee.boom:
             trucks = Counter(each.boom.station for each in self.trainees.values() if each.boom)
             self.send_truck(key, min(self.attempt.surface.skin.parts, key=trucks.__getitem__))
@@ -112,12 +111,12 @@ class Exercise:
     def join(self, person: Person) -> None:
         """One who comes back finds their controls and their truck as they left them, but for the trigger."""
         earlier = [self._absent.pop(key) for key in (person.id, *person.formerly) if key in self._absent]
-        trainee = self.trainees[person.id] = Trainee(person.name, self._first_choices())
+        trainee = self.trainees[person.id] = Trainee(
+            person.name, person.role == "instructor", self._first_choices()
+        )
         if earlier:
             was = earlier[0]
             trainee.choices, trainee.boom, trainee.finished_at = was.choices, was.boom, was.finished_at
-        if person.role == "instructor":
-            self._instructors.add(person.id)
         self._seat(person.id)
         self.attempt.credit(person.id, person.name, person.formerly)
         self._note_link(person, "came back")

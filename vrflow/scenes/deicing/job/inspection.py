@@ -51,7 +51,7 @@ class Inspection:
             clear_ice_m2=float(self._areas(State.CLEAR).sum()),
             unlike=unlike,
             neglected=PARTS[neglected].name if unlike else "",
-            checked=1 - len(procedure.unchecked) / len(procedure.bays),
+            checked=procedure.checked,
             covered=covered,
             late=self.share(State.LATE),
             buried_m2=float(self._areas(State.BURIED).sum()),

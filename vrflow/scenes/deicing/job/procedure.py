@@ -35,7 +35,13 @@ class Procedure:
         self._mixes: dict[float, float] = Counter()  # litres of Type I on the aircraft, by concentration
         self._began: dict[int, float] = {}  # by fluid: when it first landed
         self.report: Report | None = None
-        self._since_report = 0.0
+        self._since_report = self._checked_at_report = 0.0
+
+    @property
+    def checked(self) -> float:
+        """The share of the bays. A report says that the check is complete, so nothing after it counts."""
+        share = 1 - len(self.unchecked) / len(self.bays)
+        return min(share, self._checked_at_report) if self.report else share
 
     @property
     def unchecked(self) -> np.ndarray:
@@ -83,6 +89,7 @@ class Procedure:
 
     def send(self, report: Report) -> None:
         self.report, self._since_report = report, 0.0
+        self._checked_at_report = 1 - len(self.unchecked) / len(self.bays)
 
     def withdraw_stale_report(self) -> bool:
         """Whether more has been sprayed since the report, which then no longer stands."""

@@ -41,6 +41,7 @@ class Choices:
 @dataclass
 class Trainee:
     name: str
+    instructs: bool
     choices: Choices
     must_ride: bool = False  # their tools work only from a basket
     boom: Boom | None = None

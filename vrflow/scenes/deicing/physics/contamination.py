@@ -33,8 +33,7 @@ def contaminate(patches: np.ndarray, skin: Skin, scenario: Scenario) -> Floats:
         np.random.default_rng([scenario.seed, 0]),
         np.empty(skin.shape, np.float32),
     )
-    falling = scenario.weather.drizzle_mm_per_hour or scenario.weather.rain_mm_per_hour
-    patches["kind"] = ICES.index(ice.kind or ("frozen drizzle" if falling else "frost"))
+    patches["kind"] = ICES.index(scenario.ice_kind)
     for index, part in skin.parts.items():
         rows = skin.rows_of(index)
         out, aft = np.meshgrid(skin.out[rows], skin.aft, indexing="ij")
@@ -52,6 +51,8 @@ def contaminate(patches: np.ndarray, skin: Skin, scenario: Scenario) -> Floats:
         patches["snow"][rows] = ice.snow_kg_m2 * (1 - 0.7 * ice.patchiness * mottle) * (1 - skin.slope**2)
     for place in clear_ice_places(scenario):
         sheet = skin.around(place, CLEAR_ICE_RADIUS)
-        patches["load"].flat[sheet], patches["kind"].flat[sheet] = ice.clear_kg_m2, CLEAR_ICE
+        sheet = sheet[patches["kind"].flat[sheet] != CLEAR_ICE]
+        patches["bloom"].flat[sheet], patches["kind"].flat[sheet] = patches["load"].flat[sheet], CLEAR_ICE
+        patches["load"].flat[sheet] += ice.clear_kg_m2
         radius.flat[sheet] = _CLEAR_DROPLET
     return radius.ravel()

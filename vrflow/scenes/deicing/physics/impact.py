@@ -11,6 +11,7 @@ from vrflow.scenes.deicing.physics.patch import LANDED, LATENT, MASS_IN, MASS_OU
 _SPLASH = 0.07  # m: how far a parcel spreads where it lands, at the least
 _PUSH = 0.35  # m: how far it throws snow
 _SNOW_MOVED, _ICE_LIFTED = 6.0, 2.0  # kg for each kg of spray at full force
+_BLOOM_TAKEN = 0.2  # kg for each kg of Type I, which is about what it melts
 _BONDS = np.array([0.1, 0.25, 0.45])  # by kind of ice: the liquid fraction at which it starts to come loose
 _LOOSENING = 0.15  # and how much more frees it
 
@@ -65,7 +66,7 @@ def land(
                     patch.gel += amount
                 else:
                     patch.coverage += amount
-                    patch.heated_at = now
+                    patch.heated_at, patch.bloom = now, max(patch.bloom - _BLOOM_TAKEN * amount, 0.0)
 
                 snow = min(patch.snow, _SNOW_MOVED * parcel.force * amount)
                 loose = min(max((patch.liquid - _BONDS[patch.kind]) / _LOOSENING, 0.0), 1.0)

@@ -36,6 +36,7 @@ PATCH = np.dtype(
         *(
             (name, np.float32)
             for name in (
+                "bloom",  # kg/m2 of the load that is other ice on top of clear ice, and hides it
                 "wetting",  # kg/m2 of spray since the patch's last step
                 "coverage",  # kg/m2 of Type I in all
                 "heated_at",  # s: when Type I last landed

@@ -25,12 +25,10 @@ _COVERS, _COVERS_A_SLOPE = 0.8, 0.6  # kg/m2 of Type IV, and the share of what c
 
 
 class Holdover(NamedTuple):
-    """The constants that benchmarks/scenes/holdover.py fits to published holdover times of Type I."""
+    """The constants that benchmarks/accuracy/holdover.py fits to published holdover times of Type I."""
 
-    clinging: float = 0.12  # kg/m2 of Type I that stay on a slope of ten degrees
-    washing: float = 1.0  # kg of film that a kg of drizzle or rain splashes off
-    drizzle_chill: float = 5.0  # W/m2/K that heavy drizzle adds to the air's cooling
-    rain_chill: float = 50.0
+    clinging: float = 0.18  # kg/m2 of Type I that stay on a slope of ten degrees
+    washing: float = 3.35  # kg of film that a kg of drizzle or rain splashes off
 
 
 FITTED = Holdover()
@@ -102,14 +100,10 @@ class Surface:
         survey(self.grid, rows, *self._standards, number * STEP, self._states)
 
     def _surroundings(self, weather: Weather) -> film.Surroundings:
-        drizzle, rain, fitted = weather.drizzle_mm_per_hour, weather.rain_mm_per_hour, self._holdover
         to_air = 12.0 + 3.5 * math.hypot(weather.wind, weather.span_wind)
-        # Each has half its effect at 1 mm/h.
-        to_air += fitted.drizzle_chill * drizzle / (drizzle + 1) + fitted.rain_chill * rain / (rain + 1)
-        water, snow = (drizzle + rain) / 3600, weather.snow_mm_per_hour / 3600
-        return film.Surroundings(
-            weather.air_celsius, self._floor, to_air, water, snow, fitted.washing * water
-        )
+        water = (weather.drizzle_mm_per_hour + weather.rain_mm_per_hour) / 3600
+        falling = water, weather.snow_mm_per_hour / 3600, self._holdover.washing * water
+        return film.Surroundings(weather.air_celsius, self._floor, to_air, *falling)
 
     def _melt(self, which: Indices, heating: Floats, air: float) -> None:
         waking = which[~self.patches["awake"][which]]
