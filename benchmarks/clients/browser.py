@@ -24,7 +24,9 @@ from examples.deicing_trainees import POSES_A_SECOND, Habits, poses
 from tests.web.browser import Tab, chromium
 from vrflow.server.launch import serve_in_subprocess
 
-SCRIPT_LIMITS = {"cylinder": 0.001, "deicing": 0.002}
+SCRIPT_LIMITS = {"cylinder": 0.001, "deicing": 0.002, "wing": 0.002}
+SERVED = {"deicing": ("--scenario", "two-step-snow")}  # the whole aircraft, with its trucks
+PICTURE_LIMITS = {"wing": (5.0, 5.0)}  # seconds, and with the basis cached
 SCRIPT_EVENTS = ("FireAnimationFrame", "FunctionCall", "RunMicrotasks")
 SIZE = (900, 520)
 SMALL = (480, 240)  # script time is the same at any size, and software GL keeps its frame rate
@@ -44,6 +46,10 @@ globalThis.first = new Promise(async (resolve) => {
 """
 
 
+def served(scene):
+    return serve_in_subprocess("--scene", scene, *SERVED.get(scene, ()))
+
+
 def first_pictures(context, scene, page):
     times = []
     for _ in range(4):
@@ -52,9 +58,9 @@ def first_pictures(context, scene, page):
         tab.until("async () => (await (await caches.open((await caches.keys())[0])).keys()).length")
         tab.page.wait_for_timeout(500 * (len(times) == 1))
         tab.page.close()
-    cached = np.median(times[1:], axis=0)
-    at_most(f"{scene}: first picture", times[0][1], 2.0, "s")
-    at_most(f"{scene}: first picture, basis cached (median of 3)", cached[1], 0.5, "s")
+    cached, limits = np.median(times[1:], axis=0), PICTURE_LIMITS.get(scene, (2.0, 0.5))
+    at_most(f"{scene}: first picture", times[0][1], limits[0], "s")
+    at_most(f"{scene}: first picture, basis cached (median of 3)", cached[1], limits[1], "s")
     row("  the same two, up to the last WebGL call", f"{times[0][0]:.2f} s, {cached[0]:.2f} s")
 
 
@@ -101,7 +107,10 @@ def at_work(context, scene, page, headset, milliseconds):
         tab.press("Probe")
         tab.run("wearer.hold([0.1, 1.05, 0], [0, 0.9, -0.2]).then(() => wearer.click('trigger'))")
         tab.press("Smoke wand")
-    aim = [[-0.4, 1.05, 0], [-0.6, 0.9, -0.3]] if scene == "cylinder" else [[1.3, 3.5, 7], [2.3, 2.6, 6.8]]
+    ahead = [[-0.4, 1.05, -0.9], [-0.6, 0.6, -1.5]]  # of the user, wherever they stand or ride
+    aim = [tab.run("point => wearer.inWorld(point)", point) for point in ahead]
+    if scene == "cylinder":
+        aim = [[-0.4, 1.05, 0], [-0.6, 0.9, -0.3]]
     tab.run("aim => wearer.hold(...aim).then(() => wearer.button('trigger', 1))", aim)
     return tab
 
@@ -145,7 +154,7 @@ def script_time(context, scene, page, headset):
 def timings(scenes):
     for scene in scenes:
         with (
-            serve_in_subprocess("--scene", scene) as server,
+            served(scene) as server,
             TemporaryDirectory() as profile,
             chromium(profile) as context,
         ):
@@ -158,7 +167,7 @@ def timings(scenes):
 def memory(scenes, minutes):
     """Each scene flat and in the headset at once, at five pictures a second."""
     with ExitStack() as stack:
-        servers = {scene: stack.enter_context(serve_in_subprocess("--scene", scene)) for scene in scenes}
+        servers = {scene: stack.enter_context(served(scene)) for scene in scenes}
         context = stack.enter_context(chromium()).new_context()
         tabs = {
             f"{scene}, {'emulated headset' if headset else 'flat'}": at_work(
@@ -173,7 +182,8 @@ def memory(scenes, minutes):
             context.pages[0].wait_for_timeout(1000 * max(start + 3 * minutes * step - time.perf_counter(), 0))
             samples.append([*map(heap, sessions), resident()])
             # A fresh wing keeps the ice changing.
-            next(reversed(tabs.values())).run("app.link.send({type: 'set', control: 'reset'})")
+            if tab := tabs.get("deicing, flat"):
+                tab.run("app.link.send({type: 'set', control: 'reset'})")
         assert not any(tab.complaints or tab.run("app.link.cutOff") for tab in tabs.values())
     early, late = np.median(samples[5:10], axis=0), np.median(samples[15:], axis=0)
     names = [*(f"{name}: heap and buffers" for name in tabs), "all of Chromium: resident"]

@@ -127,16 +127,16 @@ def test_a_scripted_controller_walks_along_the_wing_melts_ice_and_gets_a_score(v
             -0.5
         )  # one turn of 30 degrees, to the right
 
-        drops = """() => {
+        frosted = """() => {
             const {columns, count, integers} = app.show.mirror.arrays.get("left-wing");
             const first = count * columns.indexOf("frost");
             return integers.subarray(first, first + count).filter(Boolean).length;
         }"""
-        frozen = tab.until(drops)
+        frozen = tab.until(frosted)
         tab.run("wearer.hold([1.6, 3.6, 6], [2.3, 2.7, 6]).then(() => wearer.button('trigger', 1))")
-        tab.until(lambda: tab.run(drops) < frozen - 30)
+        tab.until(lambda: tab.run(frosted) < frozen - 30)
         tab.run("wearer.button('trigger', 0)")
-        assert_stereo(*eyes(tab, [2.3, 2.7, 6]), lambda eye: eye[..., 0] > eye[..., 2] + 60)  # the warm skin
+        assert_stereo(*eyes(tab, [2.3, 2.7, 6]), lambda eye: eye[..., 0] > eye[..., 2] + 40)  # Type I's dye
 
         menu = "app.headset.scene.menu.rectangle.corner"
         beside = tab.run(menu)

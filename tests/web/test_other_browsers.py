@@ -1,4 +1,4 @@
-"""A short visit to both shipped scenes in Firefox and in WebKit. `.ci/browsers` installs and runs them."""
+"""A short visit to a plane, the de-icing scene and a volume, in Firefox and WebKit. Run `.ci/browsers`."""
 
 import re
 from urllib.parse import urlsplit
@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import vrflow
+from tests.protocol import lopsided
 from tests.server.rig import first, serving, wait_for
 from tests.web.other_browsers import BROWSERS, Visit, launched
-from tests.web.pictures import color_error, colors_at, field_layer, on_plane
+from tests.web.pictures import color_error, colors_at, field_layer, on_plane, pixels_of
 
 pytestmark = pytest.mark.browsers
 
@@ -71,23 +72,35 @@ def test_the_wake_is_drawn_as_the_python_client_has_it_and_moves_and_carries_smo
             wait_for(smoke_trails_downstream)
 
 
-def test_the_iced_wing_is_drawn_with_the_wind_moving_over_it_and_spray_warms_it(visit):
+def test_the_frosted_wing_is_drawn_and_spray_dyes_it(visit):
     with serving(scene="deicing") as running, vrflow.connect(running.url) as client:
         page, viewpoint = visit(running.at.page), client.scene.viewpoint
-        drops = client.scene.layers[0].points
-        wait_for(lambda: np.median(colors_at(page.picture()[0], drops, viewpoint)) > 170)
+        skin = next(layer for layer in client.scene.layers if layer.id == "left-wing").points
+        skin = skin[np.linalg.norm(skin - viewpoint.target, axis=1) < 1]
 
-        # Only the wind's tracers move before the spraying starts.
-        before = page.picture()[0]
-        wait_for(lambda: 0.001 < (np.abs(page.picture()[0] - before).max(2) > 20).mean() < 0.1)
+        def dyed():
+            red, _, blue = colors_at(page.picture()[0], skin, viewpoint).T
+            return (red > blue + 40).sum()
 
-        def warm(picture):
-            red, _, blue = colors_at(picture, drops, viewpoint).T
-            return (red > blue + 60).sum()
-
-        assert warm(before) < 10
+        wait_for(lambda: np.median(colors_at(page.picture()[0], skin, viewpoint)) > 170)
+        assert dyed() < 3
         with page.pressing(viewpoint.target, viewpoint):
-            wait_for(lambda: warm(page.picture()[0]) > 30)
+            wait_for(lambda: dyed() > 15)
+
+
+def test_a_volumes_vortex_is_drawn_at_its_point_of_the_world(visit):
+    class Vortex(lopsided.Lopsided):
+        shown = (lopsided.VORTICES, lopsided.TRACERS)
+
+    def green(picture):
+        return np.argwhere(picture[..., 1] > picture[..., 2] + 60)
+
+    with serving(scene="cylinder", logic=Vortex) as running:
+        page = visit(running.at.page)
+        picture = wait_for(lambda: [shot] if len(green(shot := page.picture()[0])) > 100 else None)[0]
+        box = {"x": 0, "y": 0, "width": picture.shape[1], "height": picture.shape[0]}
+        core = np.ravel(pixels_of(np.array([lopsided.CORE_IN_WORLD]), lopsided.VIEWPOINT, box))
+        np.testing.assert_allclose(green(picture).mean(0)[::-1], core, atol=8)
 
 
 def test_no_socket_is_tried_until_a_stopped_server_is_back(visit):

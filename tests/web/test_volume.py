@@ -88,6 +88,18 @@ def test_the_mouse_slides_and_turns_the_cut(visit, page):
     assert tab.run(f"{CUT}.through[1]") == pytest.approx(EXTENT[3] - 0.5 * (EXTENT[3] - EXTENT[2]) / 13)
 
 
+def test_a_grid_too_large_for_the_device_is_refused_with_its_size(visit, page):
+    small = """{
+        const {prototype} = WebGL2RenderingContext, {getParameter} = prototype;
+        prototype.getParameter = function (name) {
+            return name === this.MAX_TEXTURE_SIZE ? 60 : getParameter.call(this, name);
+        };
+    }"""
+    tab = visit(page, then=small)
+    tab.until(lambda: "a grid of 22 x 13 x 10 cells is too large" in tab.text(".notices"))
+    tab.complaints.clear()
+
+
 def test_a_headsets_user_cuts_the_flow_enlarges_it_and_steps_inside(visit, page):
     tab = open_volume(visit, page, size=(640, 320), headset=True)
     tab.enter_headset()

@@ -1,3 +1,4 @@
+/** @import { Basis } from "./codec/basis.js" */
 /** @import { Link } from "./protocol/link.js" */
 /** @import { Layer, Scale } from "./protocol/messages.js" */
 /** @import { Mirror } from "./protocol/mirror.js" */
@@ -51,13 +52,16 @@ export class Show {
   /** @param {Stage} stage @param {import("./protocol/messages.js").Stream} stream */
   async #load(stage, stream) {
     if (!stream.basis || stage !== this.stage) return;
+    /** @type {Basis | undefined} */
+    let basis;
     try {
-      const basis = await loadBasis(stream, stream.basis, this.link.blobs);
+      basis = await loadBasis(stream, stream.basis, this.link.blobs);
       if (stage === this.stage) stage.setBasis(stream.basis.hash, basis);
       this.fault = "";
     } catch (error) {
       this.fault = `The basis of ${stream.name} did not load: ${/** @type {Error} */ (error).message}.`;
-      setTimeout(() => this.#load(stage, stream), RETRY_MILLISECONDS);
+      // One that is too large for the device would be so again.
+      if (!basis) setTimeout(() => this.#load(stage, stream), RETRY_MILLISECONDS);
     }
   }
 

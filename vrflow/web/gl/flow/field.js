@@ -40,13 +40,20 @@ export class Field {
   constructor(gpu, stream) {
     const { nx, ny, nz, extent, modes, has_w: hasW } = stream.spec;
     const across = Math.min(Math.ceil(Math.sqrt((nz * ny) / nx)), nz);
+    const tiles = [across, Math.ceil(nz / across)];
+    if (Math.max(tiles[0] * nx, tiles[1] * ny) > gpu.largestTexture) {
+      const cells = [nx, ny, nz].slice(0, nz > 1 ? 3 : 2).join(" x ");
+      throw new Error(
+        `a grid of ${cells} cells is too large for this device's textures of ${gpu.largestTexture}`,
+      );
+    }
     this.#gpu = gpu;
     this.stream = stream;
     this.velocity = hasW ? ["u", "v", "w"] : ["u", "v"];
     this.#coefficients = new Float32Array(4 * Math.ceil(modes / 4));
     this.#grid = {
       shape: [nx, ny, nz],
-      tiles: [across, Math.ceil(nz / across)],
+      tiles,
       size: THREE.map((axis) => extent[2 * axis + 1] - extent[2 * axis] || 1),
     };
     gpu.prepare(...(modes ? ["weigh", "sum", "residual"] : ["residual"]));

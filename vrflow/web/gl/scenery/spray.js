@@ -72,15 +72,15 @@ export class Spray {
     const held = [];
     let born = 0;
     this.rumble = 0;
-    for (const [index, source] of sources.entries()) {
+    for (const source of sources) {
       const pose = source.client !== client ? source : hand.tool?.id === layer.tool && hand.pose;
       if (!pose) continue;
-      const key = source.client || index;
       const moved = { ...source, ...pose, wind: add(source.wind, update?.wind ?? ORIGIN) };
       if (pose !== source) this.rumble = Math.max(this.rumble, source.rumble);
-      poses.set(key, pose);
+      // One that nobody holds may be somewhere new in each update, and has no way that it came by.
+      if (source.client) poses.set(source.client, pose);
       held.push(moved);
-      born += this.#emit(moved, this.#lastPoses.get(key) ?? pose, Math.min(elapsed, layer.life));
+      born += this.#emit(moved, this.#lastPoses.get(source.client) ?? pose, Math.min(elapsed, layer.life));
     }
     this.#lastPoses = poses;
     this.hiss.follow(held, head);
