@@ -12,7 +12,7 @@ from vrflow.scenes.logic import Columns
 TYPE_I, TYPE_IV = "#ff9628c0", "#3fd45ac0"
 
 # How much of each coat shows as nearly two thirds of its full look: ices in kg/m², and fluids in mm.
-_PLAIN_TO_SEE = {"frost": 0.12, "snow": 0.5, "rime": 0.4, "glaze": 1.5, "wet": 0.25, "gel": 0.7}
+_PLAIN_TO_SEE = {"frost": 0.12, "snow": 0.5, "rime": 0.4, "glaze": 1.5, "wet": 0.15, "gel": 0.7}
 _COAT_STEP = 1 / 32
 _VALUE_STEP = 0.5
 

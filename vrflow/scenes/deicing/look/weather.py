@@ -38,7 +38,7 @@ _NIGHT = Outdoors(
     sun=(-0.62, 0.35, 0.7),
     sunlight="#5c4e3c",
     clouds=1.0,
-    lamp=Lamp(mount=BASKET, position=(0.3, 2.1, 0.45), direction=(1.0, -0.85, -0.05), angle=0.8, reach=4.5),
+    lamp=Lamp(mount=BASKET, position=(0.3, 2.1, 0.45), direction=(1.0, -0.85, -0.05), angle=1.1, reach=5.0),
 )
 _HEAVY = 3.0  # mm of water an hour, which fills the air
 

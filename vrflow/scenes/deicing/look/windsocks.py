@@ -13,7 +13,9 @@ from vrflow.scenes.deicing.look.truck import BASKET, RAIL_HEIGHT, Truck
 
 _LARGE, _SMALL = "sock", "basket-sock"
 _TOPS = ((9.0, 5.5, 15.0), (9.0, 5.5, -15.0))
-_ON_BASKET = (1.0, RAIL_HEIGHT + 0.45, -0.72)  # ahead and to the left, in sight of a rider who looks down
+_ON_BASKET = (1.0, RAIL_HEIGHT + 0.5, -0.72)  # ahead and to the left, in sight of a rider who looks down
+# It reaches over the rider's shoulder, so as not to cross their view of the wing.
+_STAFF = ((-0.44, RAIL_HEIGHT, -0.44), (-0.44, 2.2, -0.44), (1.0, 2.2, -0.72), _ON_BASKET)
 _FULL_WIND = 7.7  # m/s, the 15 knots at which an airfield's sock stands straight out
 _ORANGE = Material("#ff5a1f", Finish(gloss=0.1, glow=0.35))
 _WHITE = Material("#f4f4f0", Finish(gloss=0.1, glow=0.35))
@@ -22,7 +24,7 @@ _WHITE = Material("#f4f4f0", Finish(gloss=0.1, glow=0.35))
 def meshes() -> list[Mesh]:
     found = [
         mesh("sock-poles", METAL, [tube((x, 0, z), (x, y, z), 0.05) for x, y, z in _TOPS]),
-        mesh("sock-staff", METAL, [tube((0.44, RAIL_HEIGHT, -0.44), _ON_BASKET, 0.004)], mount=BASKET),
+        mesh("sock-staff", METAL, [tube(*ends, 0.005) for ends in pairwise(_STAFF)], mount=BASKET),
     ]
     for mount, length in ((_LARGE, 3.0), (_SMALL, 0.18)):
         profile = length * np.linspace((0, 0.14), (1, 0.06), 6)
