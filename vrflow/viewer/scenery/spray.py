@@ -31,7 +31,7 @@ class SprayDrawing(Drawing):
         self._random = np.random.default_rng(0)
         self.voice = Voice(0.0, 0.0)  # of its loudest source
         self._drops = np.empty((0, 20), np.float32)
-        self._poses: dict[object, Floats] = {}  # of each source in the last picture
+        self._poses: dict[str, Floats] = {}  # of each source in the last picture
         self._others: list[Source] = []
         self._quads: dict[str, Any] = {}
         self._rows = 0
@@ -47,14 +47,14 @@ class SprayDrawing(Drawing):
         ]
         self._drops[:, 3] += elapsed
         born, last_poses, self._poses = [self._drops[self._drops[:, 3] < layer.life]], self._poses, {}
-        for index, source in enumerate(sources.sources if self._client.connected else ()):
+        for source in sources.sources if self._client.connected else ():
             pose, trigger = self._pose(source)
             loudness = source.sound * trigger / (1 + math.dist(pose[0], self._camera.eye) / _HALF_AS_LOUD)
             self.voice = max(self.voice, Voice(loudness, source.speed))
             source = replace(source, wind=np.add(source.wind, sources.wind))
-            key = source.client or index
-            self._poses[key] = pose
-            born.append(self._emit(source, trigger * elapsed, elapsed, last_poses.get(key, pose), pose))
+            self._poses[source.client] = pose
+            last = last_poses.get(source.client, pose) if source.client else pose  # nobody's source may jump
+            born.append(self._emit(source, trigger * elapsed, elapsed, last, pose))
         self._drops = np.concatenate(born)[-_MOST_DROPS:]
         self._inputs = self._textures() | self._air() if len(self._drops) else {}
 
