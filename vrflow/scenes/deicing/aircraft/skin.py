@@ -134,7 +134,7 @@ class Skin:
         return self.area_by_surface(chosen).sum(1)
 
     def area_by_bay(self, chosen: NDArray[np.bool_]) -> Floats:
-        return np.bincount(self.bay, chosen.sum(1) * self.patch_area, len(BAY_PARTS))
+        return np.bincount(self.bay, chosen.sum(1) * self.patch_area, len(BAY_PARTS)).astype(float)
 
     def middle(self, chosen: NDArray[np.bool_], part: int) -> Floats:
         """The position of the middlemost of the `chosen` patches on a part."""

@@ -1,6 +1,6 @@
 """The course of the procedure: the order of work, the check by touch and the report."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -32,7 +32,9 @@ class Procedure:
         self._laid: dict[tuple[str, int], Floats] = {}  # by trainee and fluid: the litres on each bay
         self._last_bay: dict[tuple[str, int, int], int] = {}  # by trainee, fluid and part
         self._touched: dict[str, Floats] = {}
-        self._mixes: dict[float, float] = Counter()  # litres of Type I on the aircraft, by concentration
+        self._mixes: dict[int, float] = defaultdict(
+            float
+        )  # litres of Type I on the aircraft, by concentration
         self._began: dict[int, float] = {}  # by fluid: when it first landed
         self.report: Report | None = None
         self._since_report = self._checked_at_report = 0.0

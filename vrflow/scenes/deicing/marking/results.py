@@ -109,7 +109,7 @@ class Result(msgspec.Struct, frozen=True):
     @property
     def title(self) -> str:
         """Only attempts that can be compared have the same."""
-        remarks = [self.scenario.mode] * (self.scenario.mode != "practice")
+        remarks: list[str] = [self.scenario.mode] * (self.scenario.mode != "practice")
         remarks += ["weather changed"] * self.weather_changed
         return self.scenario.title + (f" ({', '.join(remarks)})" if remarks else "")
 

@@ -64,12 +64,13 @@ def exchange(
     patches: np.ndarray,
     rows: np.ndarray,
     areas: Floats,
-    surroundings: tuple[float, float, float, float, float, float],
+    surroundings: tuple[float, ...],
     now: float,
     ledger: Floats,
 ) -> tuple[np.ndarray, Floats]:
     """Trade heat between air, snow, film and skin, and freeze what is too cold.
 
+    `surroundings` is as `Surroundings`, but a plain tuple, which numba takes in faster.
     Returns the patches whose droplets need a step, and (3, n) what each of those meets: the skin and the
     film above its melting point, and the conductance to the film.
     """
@@ -78,7 +79,7 @@ def exchange(
     which, heating = np.empty(len(rows) * columns, np.intp), np.empty((3, len(rows) * columns), np.float32)
     fallen_heat = (rain * WATER_CAPACITY * air - snow * LATENT) * STEP
     for row in rows:
-        area = areas[row]
+        area = float(areas[row])
         ledger[MASS_IN] += (rain + snow) * STEP * area * columns
         for column in range(columns):
             patch = patches[row, column]
@@ -92,7 +93,7 @@ def exchange(
 
             flux, mass = patch.wetting / STEP, patch.water + patch.glycol
             patch.wetting = 0.0
-            if washing > 0:
+            if washing > 0 and patch.glycol > 0:  # on bare skin the drops freeze where they land
                 _shed(patch, min(washing * STEP / (mass + 0.05), 1.0), area, ledger)
             wet = 3000 * flux / (flux + 3.0) + 400 * mass / (mass + 0.4)
             if patch.snow > 0:

@@ -110,7 +110,7 @@ def _spirals(pattern: Pattern) -> Floats:
 def _fly(
     nozzle: Floats,
     velocities: Floats,
-    pattern: tuple[float, float, float, float],
+    pattern: tuple[float, ...],
     wind: Floats,
     mapping: Floats,
     span_wind: float,
