@@ -132,6 +132,17 @@ def test_each_source_has_its_own_drag_wind_and_colour(show, tell):
     app.see(lambda color: "".join(hue(color(*spot)) for spot in spots) == "rg-")
 
 
+@pytest.mark.parametrize(("client", "sweeps"), [("c2", True), ("", False)])
+def test_only_a_held_source_sprays_along_the_way_that_it_moved(show, tell, client, sweeps):
+    app = show(layers.Emitter(id="drips", rate=3000, life=10.0, size=0.05, gravity=(0, 0, 0)), eye=(0, 0, 3))
+    for x in (-1, 1):
+        tell(Sources(layer="drips", sources=[replace(JET, client=client, position=(x, 0, 0), speed=0)]))
+        since = app.step().t
+        app.until(lambda now, since=since: now.t > since + 0.02 * 0.3)  # the scene plays at a fiftieth
+        app.see(lambda color, x=x: color(x, 0, 0).max() > 120)
+    assert (app.color_at(app.shoot(), (0, 0, 0)).max() > 120) == sweeps  # mist is fainter
+
+
 def test_steam_rises_and_widens(show, tell):
     steam = layers.Emitter(id="steam", rate=300, life=0.5, growth=1.2, color="#ffffff", gravity=(0, 0, 0))
     app = show(steam, eye=(0, 0, 4))

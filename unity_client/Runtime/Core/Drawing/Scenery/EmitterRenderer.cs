@@ -109,7 +109,7 @@ namespace Vrflow.Core
             material.Set("u_units", new Vector4(offset.X, offset.Y, scale.X, scale.Y));
             material.Set("u_metres", new Vector4(air?.Size ?? Vector3.One, 0));
             float lives = (float)Wrap(wall / layer.Life, Generations), head = (float)Wrap(nozzle.Jet.Head, Jet.Slots);
-            material.Set("_Cycle", new Vector4(lives, drops, head, 0));
+            material.Set("_Cycle", new Vector4(lives, drops, head, nozzle.Jet.Held ? 1 : 0));
             stage.Lighting.Bind(material, ref nozzle.Light);
             stage.Kit.Draw(mesh, material);
         }

@@ -25,6 +25,9 @@ namespace Vrflow.Core
         /// <summary>The present, in slots.</summary>
         public double Head { get; private set; }
 
+        /// <summary>A held source moves smoothly. One with no client may be anywhere in each update.</summary>
+        public bool Held { get; private set; }
+
         public bool HasDrops(double wall) => wall - lastOpen < layer.Life;
 
         public void Record(double wall, Source source, in Outlet outlet)
@@ -34,6 +37,7 @@ namespace Vrflow.Core
             (now[8], now[9]) = (source.Speed, source.Reach);
             new Vector4(layer.UniformWind + source.Wind, source.Drag ?? layer.Drag).CopyTo(now, 12);
             (source.Color ?? layer.Color).CopyTo(now, 16);
+            Held = source.Client != "";
             Fill(wall);
         }
 
@@ -52,7 +56,7 @@ namespace Vrflow.Core
                 (Head, lastOpen) = (head, double.NegativeInfinity);
             }
             // A jet that has just opened starts here, and not where it was last seen.
-            if (before[3] == 0) now.CopyTo(before, 0);
+            if (before[3] == 0 || !Held) now.CopyTo(before, 0);
             for (long slot = (long)Math.Floor(Head) + 1; slot <= (long)Math.Floor(head) + 1; slot++)
             {
                 float share = slot < head ? (float)((slot - Head) / (head - Head)) : 1;

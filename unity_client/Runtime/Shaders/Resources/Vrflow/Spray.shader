@@ -23,14 +23,14 @@ Shader "Hidden/vrflow/Spray"
             #define TEXELS 5.0
 
             VRF_TEXTURE _History;
-            float3 _Cycle; // the present in lives, the count of drops, and the present in slots
+            float4 _Cycle; // the present in lives, the count of drops, the present in slots, and 1 if it is held
 
             float4 History(float column, float slot)
             {
                 float across = (column + 0.5) / TEXELS;
                 float4 earlier = VRF_NEAREST(_History, float2(across, frac((floor(slot) + 0.5) / SLOTS)));
                 float4 later = VRF_NEAREST(_History, float2(across, frac((floor(slot) + 1.5) / SLOTS)));
-                return lerp(earlier, later, frac(slot));
+                return lerp(earlier, later, _Cycle.w * frac(slot));
             }
 
             Varyings Place(Attributes v)
