@@ -1,12 +1,16 @@
 import csv
 import io
 import json
+import re
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
-from tests.scenes.deicing.bench import ABOVE_THE_WING, Bench
+from tests.scenes.deicing.bench import ABOVE_THE_WING, ADA, BEN, Bench
 from tests.support import assert_clear_failure, run_vrflow
+from vrflow.scenes.attempts.pages import as_read_by
+from vrflow.scenes.deicing.wing import INLET
 from vrflow.scenes.logic import Person
 from vrflow.server.stored_archive import StoredArchive
 
@@ -53,6 +57,28 @@ def test_a_debrief_is_one_file_in_which_names_stay_text():
     assert f"{MARKUP} pressed Finish" in page.text
     assert "debrief: <b>Mine" in page.text
     assert json.loads(record)["result"]["trainees"][0]["tally"]["name"] == MARKUP
+
+
+def test_a_fault_is_drawn_where_it_happened_and_a_crew_mates_copy_names_nobody():
+    bench = Bench(ADA, BEN, rate=10)
+    bench.hold(ADA, np.add(INLET, (-1, 0, 0)), (1, 0, 0))
+    for z in np.linspace(9, 5, 12):
+        bench.hold(BEN, (2.5, 4, z), (0, -1, 0))
+        bench.wait(0.1)
+    bench.press(ADA, "reset")
+    results = bench.archive.gradebook.results
+    contents = results.contents(results.newest("")[0].id)
+    page = as_read_by(contents, BEN.id).decode()
+    assert "A crew mate sprayed the engine inlet" in page and "Ada" not in page
+
+    def points(text):
+        return np.array([point.split(",") for point in text.split()], float)
+
+    inlet = points(re.search(r'opacity=".2"><polygon points="(.*?)"', page)[1])
+    dot = np.array(re.search(r'<circle cx="(\d+)" cy="(\d+)"', page).groups(), float)
+    assert (inlet.min(0) <= dot).all() and (dot <= inlet.max(0)).all()
+    held_still, swept = map(points, re.findall(r'<polyline points="([^"]*)"/>', page))
+    assert np.ptp(held_still[:, 0]) == 0 and (np.diff(swept[:-1, 0]) > 30).all()
 
 
 @pytest.mark.parametrize(

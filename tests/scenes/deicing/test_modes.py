@@ -5,6 +5,7 @@ import pytest
 
 from tests.scenes.deicing.bench import ABOVE_THE_WING, ADA, INSTRUCTOR, Bench
 from vrflow.errors import InputError
+from vrflow.scenes.deicing.physics.survey import State
 from vrflow.scenes.deicing.wing import INLET
 
 
@@ -106,3 +107,10 @@ def test_sprayed_frost_gives_way_to_fluid_that_steams_and_drips():
     bench.press(ADA, "pause")
     bench.wait(0.2)
     assert not bench.shown["run-off", None].sources
+
+
+def test_an_assessment_has_its_clear_ice_elsewhere():
+    bench = Bench(ADA, scenario={"title": "Test", "ice": {"clear_patches": 1}}, rate=10)
+    practised = bench.attempt.surface.where(State.CLEAR)
+    bench.press(ADA, "mode", "assessment")
+    assert (bench.attempt.surface.where(State.CLEAR) & ~practised).any()

@@ -94,7 +94,7 @@ def test_spray_into_the_inlet_is_drawn_as_far_as_the_fan():
 )
 def test_a_jet_counts_against_the_zone_that_it_strikes(position, direction, zone, side):
     landings = landing(np.multiply(position, (1, 1, side)), np.multiply(direction, (1, 1, side)), "Jet")
-    assert landings["struck"].all()
+    assert landings["distance"].max() < 2.6
     assert {None if index == NONE else NO_SPRAY[index][0] for index in landings["zone"]} == {zone}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from vrflow.protocol.layers import Vector
-from vrflow.protocol.updates import Source, Sources
+from vrflow.protocol.updates import Sources
 from vrflow.scenes.deicing import look
 from vrflow.scenes.deicing.display import layout, plumes
 from vrflow.scenes.deicing.display.closeup import CloseUp
@@ -25,11 +25,9 @@ _MOST_TRUCKS = 48  # whose mounts fit in one update
 class Display:
     def __init__(self, exercise: Exercise, close_up: CloseUp) -> None:
         self._exercise, self._close_up, self.panels = exercise, close_up, Panels(exercise)
-        self._coats, self._rng = (
-            Coats(exercise.attempt.surface, exercise.attempt.scenario),
-            np.random.default_rng(0),
-        )
-        self._coats.columns(0, 0.0, False)  # compiles its kernel before the first tick
+        attempt = exercise.attempt
+        self._coats, self._rng = Coats(attempt.surface, attempt.scenario), np.random.default_rng(0)
+        self._coats.columns(min(attempt.surface.skin.parts), 0.0, False)  # compiles before the first tick
         self._slot = -1
         self._drawn: dict[int, tuple] = {}  # by part: the state that its coats were last drawn from
         self.instructors: set[str] = set()  # their ids
@@ -68,25 +66,19 @@ class Display:
 
     def _tools(self) -> Addressed:
         exercise, attempt = self._exercise, self._exercise.attempt
-        held: dict[str, list[Source]] = {layout.SPRAY: []} | (
-            {layout.TOUCH: []} if attempt.scenario.procedure else {}
-        )
-        debris = []
+        sprays, wands, debris = [], [], []
         for key, trainee in exercise.trainees.items():
             if nozzle := trainee.nozzle:
                 nozzle = nozzle._replace(trigger=nozzle.trigger * exercise.live)
-                source, landings = plumes.spray(
-                    nozzle, exercise.air, attempt.fluid(trainee.choices).kind, key
-                )
-                held[layout.SPRAY].append(source)
+                fluid = attempt.fluid(trainee.choices).kind
+                source, landings = plumes.spray(nozzle, exercise.air, fluid, key)
+                sprays.append(source)
                 if nozzle.trigger and attempt.dislodged.get(key):
                     debris.append(plumes.debris(nozzle, landings, attempt.dislodged[key]))
-            elif trainee.hand and layout.TOUCH in held and (tip := trainee.tip(WAND)) is not None:
-                held[layout.TOUCH].append(plumes.wand(key, tip, trainee.hand.direction, trainee.feel))
-        yield (
-            Sources(layer=layout.DEBRIS, sources=debris, wind=self._wind if debris else (0.0, 0.0, 0.0)),
-            None,
-        )
+            elif trainee.hand and (tip := trainee.tip(WAND)) is not None:
+                wands.append(plumes.wand(key, tip, trainee.hand.direction, trainee.feel))
+        yield Sources(layer=layout.DEBRIS, sources=debris, wind=self._wind), None
+        held = {layout.SPRAY: sprays} | ({layout.TOUCH: wands} if attempt.scenario.procedure else {})
         for layer, sources in held.items():
             yield Sources(layer=layer, sources=sources), None
             if self.instructors:
@@ -98,9 +90,7 @@ class Display:
         if always or any(boom.moving for boom in booms.values()):
             # A basket always faces aft, since turning its floor would make a rider in a headset ill.
             trucks = [
-                look.Truck(
-                    key, (float(boom.base[0]), float(boom.base[2])), boom.heading, vector(boom.basket), 0.0
-                )
+                look.Truck(key, vector(boom.base)[::2], boom.heading, vector(boom.basket), 0.0)
                 for key, boom in booms.items()
             ]
             yield look.mounts(trucks[:_MOST_TRUCKS], self._wind, t), None
@@ -109,11 +99,7 @@ class Display:
         attempt, wind, live = self._exercise.attempt, self._wind, self._exercise.live
         weather, surface = attempt.weather, attempt.surface
         water = weather.drizzle_mm_per_hour + weather.rain_mm_per_hour
-        yield (
-            look.outdoors(
-                night=attempt.scenario.night, wind=wind, snow=weather.snow_mm_per_hour, drizzle=water
-            ),
-            None,
-        )
+        night, snow = attempt.scenario.night, weather.snow_mm_per_hour
+        yield look.outdoors(night=night, wind=wind, snow=snow, drizzle=water), None
         yield plumes.steam(surface, weather.air_celsius, wind) if live else look.steam([], wind), None
         yield plumes.run_off(surface, live, wind, self._rng), None

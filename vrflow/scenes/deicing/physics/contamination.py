@@ -1,5 +1,7 @@
 """The ice and snow that an attempt starts with. The same seed gives the same."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.ndimage import map_coordinates
 
@@ -14,16 +16,13 @@ CLEAR_ICE_RADIUS = 0.35  # m, of a sheet of it
 _CLEAR_DROPLET = 2.5e-3  # m: the largest that the droplet model knows, and so the slowest to melt
 
 
-def clear_ice_places(scenario: Scenario) -> list[Place]:
-    """On each wing, over the cold fuel of the inner half."""
-    return [
-        Place(index, out, aft)
-        for index, part in enumerate(PARTS)
-        if part.name in scenario.parts and part.span == LEFT_WING.span
-        for out, aft in np.random.default_rng([scenario.seed, 2, index])
-        .uniform((0.12, 0.25), (0.5, 0.6), (scenario.ice.clear_patches, 2))
-        .tolist()
-    ]
+def _clear_ice_places(scenario: Scenario) -> Iterator[Place]:
+    """Over the cold fuel of each wing's inner half. An assessment's are not those that were practised."""
+    for index, part in enumerate(PARTS):
+        if part.name in scenario.parts and part.span == LEFT_WING.span:
+            rng = np.random.default_rng([scenario.seed, 2 if scenario.coached else 3, index])
+            for out, aft in rng.uniform((0.12, 0.25), (0.5, 0.6), (scenario.ice.clear_patches, 2)).tolist():
+                yield Place(index, out, aft)
 
 
 def contaminate(patches: np.ndarray, skin: Skin, scenario: Scenario) -> Floats:
@@ -49,7 +48,7 @@ def contaminate(patches: np.ndarray, skin: Skin, scenario: Scenario) -> Floats:
         patches["load"][rows] = load
         # Snow lies thin on the steep nose.
         patches["snow"][rows] = ice.snow_kg_m2 * (1 - 0.7 * ice.patchiness * mottle) * (1 - skin.slope**2)
-    for place in clear_ice_places(scenario):
+    for place in _clear_ice_places(scenario):
         sheet = skin.around(place, CLEAR_ICE_RADIUS)
         sheet = sheet[patches["kind"].flat[sheet] != CLEAR_ICE]
         patches["bloom"].flat[sheet], patches["kind"].flat[sheet] = patches["load"].flat[sheet], CLEAR_ICE

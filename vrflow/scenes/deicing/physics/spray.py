@@ -19,7 +19,6 @@ LANDING = np.dtype(
     [
         ("part", np.intp),  # the index in PARTS of the upper surface that it landed on, or NONE
         ("zone", np.intp),  # the index in NO_SPRAY, or NONE
-        ("struck", np.intp),  # 1 if it met the aircraft anywhere
         *((name, float) for name in ("x", "y", "z", "seconds", "distance")),
         ("warmth", float),  # the share left of its heat above the air's
         # The rest hold only on a part.
@@ -135,12 +134,11 @@ def _fly(
                 side = 1 if up > profile[0, entry] else -1 if up < profile[1, entry] else 0
                 # The thin trailing edge can be crossed within one stride.
                 if side == 0 or side == -was:
-                    landing.struck = 1
                     if out >= 0 and (was == 1 or (was == 0 and along < 0.03) or along < 0.01):
                         landing.part, landing.out, landing.aft = 2 * tail + (z < 0), out, profile[2, entry]
                     break
             if _is_solid(x, y, abs(z)):
-                landing.struck, landing.zone = 1, _rod_at(_ZONES, x, y, abs(z))
+                landing.zone = _rod_at(_ZONES, x, y, abs(z))
                 if landing.zone >= _FIRST_WHEEL and t > drag_time:
                     landing.zone = NONE
                 break
