@@ -1,9 +1,10 @@
-"""The figures by which a cylinder's wake is compared with the literature."""
+"""The figures by which a wake is compared with the literature."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from vrflow.solvers.bodies import Sphere, Wing
 from vrflow.solvers.tunnel import Tunnel
 
 
@@ -12,21 +13,30 @@ class WakeFigures(NamedTuple):
     mean_drag: float
     peak_drag: float
     peak_lift: float
+    mean_lift: float
+
+
+def length_and_area(body) -> tuple[float, float]:
+    """What its coefficients refer to."""
+    if isinstance(body, Wing):
+        return body.chord, body.chord * body.span
+    return body.diameter, np.pi * body.diameter**2 / 4 if isinstance(body, Sphere) else body.diameter
 
 
 def measure(tunnel: Tunnel, settle: float, watch: float) -> WakeFigures:
-    """Let the wake settle, then watch whole shedding periods. Both times are in diameters travelled."""
-    diameter, speed = tunnel.settings.body.diameter, tunnel.inflow
+    """Let the wake settle, then watch whole shedding periods. Both times are in lengths travelled."""
+    (length, area), speed = length_and_area(tunnel.settings.body), tunnel.inflow
     times, forces = np.arange(settle, settle + watch, 0.05), []
     for travelled in times:
-        tunnel.advance(travelled * diameter / speed)
-        forces.append(tunnel.force)
-    drag, lift = np.transpose(forces) / (0.5 * tunnel.settings.density * speed**2 * diameter)
+        tunnel.advance(travelled * length / speed)
+        forces.append(tunnel.force[:2])
+    drag, lift = np.transpose(forces) / (0.5 * tunnel.settings.density * speed**2 * area)
     swing = lift - (lift.max() + lift.min()) / 2
     rising = np.flatnonzero((swing[:-1] < 0) & (swing[1:] >= 0))
     crossings = [np.interp(0, swing[n : n + 2], times[n : n + 2]) for n in rising]
     periods = slice(rising[0], rising[-1])
-    return WakeFigures(1 / np.diff(crossings).mean(), drag[periods].mean(), drag.max(), lift.max())
+    strouhal = 1 / np.diff(crossings).mean()
+    return WakeFigures(strouhal, drag[periods].mean(), drag.max(), lift.max(), lift[periods].mean())
 
 
 def _cylinder(size, cells_across, centre, diameter, viscosity, sides, profile) -> Tunnel:

@@ -5,7 +5,7 @@ import io
 from datetime import UTC, datetime
 
 from vrflow.scenes.attempts import Attempts
-from vrflow.scenes.cylinder.records import Record
+from vrflow.scenes.cylinder.lesson import Record
 from vrflow.server.stored_archive import StoredArchive
 
 

@@ -199,7 +199,7 @@ def test_the_right_answers_do_not_follow_an_estimate_that_lacks_sensors(wake):
 @pytest.mark.parametrize(("first", "asked"), [(FAST / 1.2, None), (FAST, "be 1.28 m/s or less.")])
 def test_the_last_task_takes_exactly_a_fifth_after_a_skip_too_and_stays_on_the_slider(wake, first, asked):
     room = Classroom(wake, ADA, t=85.0)
-    room.logic._wake.winds = (0.5, 1.7)
+    room.logic.wake.winds = (0.5, 1.7)
     room.press(ADA, "inflow", first)
     room.press(ADA, "start")
     for _ in range(3):
@@ -223,7 +223,7 @@ def test_the_probe_reads_and_plots_the_flow_at_its_place(wake):
     room.click(ADA, "probe", (-3, 0))  # off the picture, so the probe stays
     room.wait(0.11)
     plot, truth = room.seen(ADA, "probe-plot"), wake.snapshots[:, :, 22, 40].T
-    times = room.logic._wake.history.newest + np.array(plot.x_range) / 1000
+    times = room.logic.wake.history.newest + np.array(plot.x_range) / 1000
     assert times[1] == pytest.approx(room.t, abs=0.13)
     for curve, values, name in zip(plot.curves, truth, "uv", strict=True):
         y = np.frombuffer(curve.y, "<f4")

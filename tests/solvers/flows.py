@@ -35,3 +35,25 @@ def write_config(folder, *replacements):
     path = folder / "flow.toml"
     path.write_text(text)
     return path
+
+
+BALL = {"shape": "sphere", "centre": [1.5, 1.5, 1.5], "diameter": 1.0}
+IN_A_VOLUME = (
+    ("[8.0, 4.0]", "[5.0, 3.0, 3.0]"),
+    ("[48, 24]", "[30, 18, 20]"),
+    ('shape = "circle", centre = [2.0, 2.0]', 'shape = "sphere", centre = [1.5, 1.5, 1.5]'),
+)
+CUBE_CORNERS = [(x, y, z) for x in (0, 1) for y in (0, 1) for z in (0, 1)]
+CUBE_SIDES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+
+
+def small_volume(**changes):
+    """A sphere of unit diameter at Re 100."""
+    table = {"size": [5, 3, 3], "cells": [40, 24, 24], "body": BALL, "sides": "free-stream"}
+    return small_flow(**table | changes)
+
+
+def cube_obj(sides=CUBE_SIDES):
+    """The unit cube, as an OBJ file's text."""
+    lines = ["v {} {} {}".format(*corner) for corner in CUBE_CORNERS]
+    return "\n".join(lines + ["f " + " ".join(str(corner + 1) for corner in side) for side in sides]) + "\n"

@@ -85,10 +85,6 @@ class FlowScene(SharedControls):
             self._marked = state
             self.show(Marks(layer="sensors", marks=self._sensor_marks(*state)))
 
-    def cut(self) -> layers.Cut:
-        """Where a volume's slice lies at first."""
-        return layers.Cut(vector(self.setup.model.grid.middle))
-
     def add_smoke(self, life: float) -> None:
         """A wand, whose smoke lasts `life` scene seconds."""
         self.layers.append(
@@ -129,7 +125,7 @@ class FlowScene(SharedControls):
     def _describe(self) -> None:
         scales = views.scales_of(self.setup.model, self.options.top_speed, self.options.top_vorticity)
         offered, volume = views.views_of(scales, self.setup.truth), self.axes == 3
-        cut, tool = (self.cut(), CUT) if volume else (layers.Cut(), "")
+        cut, tool = (layers.Cut(vector(self.setup.model.grid.middle)), CUT) if volume else (layers.Cut(), "")
         self.layers.append(
             layers.Slice(id="field", label="Flow", views=offered, plane=self.plane, cut=cut, tool=tool)
         )

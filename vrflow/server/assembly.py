@@ -3,7 +3,6 @@
 import logging
 import zlib
 from collections.abc import Callable
-from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +50,7 @@ log = logging.getLogger(__name__)
 _NOT_IN_REPLAY = ("record", "sensors", "scenario", "time_scale", "look_back", "follow")
 
 Report = Callable[[Exception], None]
-Builder = Callable[[ExitStack, Executor, Report], Service]  # the executor is for work beside the tick
+Builder = Callable[[ExitStack, Report], Service]
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def prepare(options: ServeOptions) -> Builder:
     """Check the options, and return what does the slow part."""
     if not is_recording(options.source):
         plan = plan_live(options)
-        return lambda cleanup, worker, report: build_live(plan, cleanup, worker, report)
+        return lambda cleanup, report: build_live(plan, cleanup, report)
     recording = Recording(Path(str(options.source)))
     if given := next((name for name in _NOT_IN_REPLAY if getattr(options, name)), None):
         raise InputError(f"--{given.replace('_', '-')} does not apply to a replay")
@@ -86,11 +85,11 @@ def prepare(options: ServeOptions) -> Builder:
     if recording.scenes and not options.model and options.resolution == 1:
         stored = FileStore(recording)
         if all(map(stored.scene, recording.scenes)):
-            return lambda cleanup, *_: replay(stored, cleanup)
+            return lambda cleanup, _: replay(stored, cleanup)
         log.warning("%s has lost its scene or its basis, so its picture is computed again", recording.path)
     plan = _plan_again(options, recording)
 
-    def recomputed(cleanup: ExitStack, _: Executor, report: Report) -> Service:
+    def recomputed(cleanup: ExitStack, report: Report) -> Service:
         world = build_world(plan, archive := Archive())
         store = RecomputedStore(recording, world, archive, plan.title, options.bound, options.rate, report)
         return replay(cleanup.enter_context(closing(store)), cleanup)
@@ -208,7 +207,7 @@ def build_world(plan: Plan, archive: Archive, truth: bool = False, background: b
     return World(pipeline, space, plan.logic(setup), plan.options.look_back)
 
 
-def build_live(plan: Plan, cleanup: ExitStack, worker: Executor, report: Report) -> Service:
+def build_live(plan: Plan, cleanup: ExitStack, report: Report) -> Service:
     options, settings, opening = plan.options, plan.settings, plan.opening
     spec = plan.scene.model(opening.model)
     suited = opening.suited_speed or 1.0
@@ -216,10 +215,12 @@ def build_live(plan: Plan, cleanup: ExitStack, worker: Executor, report: Report)
     archive = cleanup.enter_context(closing(StoredArchive(plan.scene.name)))
     source: Source
     if settings.tunnel and opening.steerable:
-        feed = TunnelFeed(settings.tunnel, spec, opening.layout, settings.warm_up, 0.0)
+        feed = TunnelFeed(
+            settings.tunnel, spec, plan.scene.parts[spec.basis], opening.layout, settings.warm_up, 0.0
+        )
         cleanup.callback(feed.close)
         world = build_world(plan, archive, feed.knows_truth)
-        source = TunnelSource(feed, TruthStream(world.space, spec.timing.reading_interval, worker), rate)
+        source = TunnelSource(feed, TruthStream(spec.timing.reading_interval), rate)
     elif options.source in (None, "live"):
         world, source = build_world(plan, archive), SenderSource(spec.timing, live_rate)
     else:

@@ -51,7 +51,7 @@ class Server:
         self.metrics = metrics.Metrics()
         self._reports = Allowance(0.1, 3, 0.0)
         with self._listeners.answering():
-            self.service = build(cleanup, self._worker, self.report)
+            self.service = build(cleanup, self.report)
         self.inputs: Inputs | None = None
         if ports and self.service.intake:
             self.inputs = Inputs(ports, options, self.service.intake, self.service.layout)

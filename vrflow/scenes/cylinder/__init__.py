@@ -1,6 +1,5 @@
 """The wake lesson of the cylinder scene. docs/wake-lesson.md describes it."""
 
-from vrflow.scenes.cylinder.lesson import WakeLesson
-from vrflow.scenes.cylinder.records import Record
+from vrflow.scenes.cylinder.lesson import Record, WakeLesson
 
 LOGIC, ATTEMPT = WakeLesson, Record

@@ -13,6 +13,7 @@ from vrflow.data.scene_file import ModelSpec
 from vrflow.errors import InputError, ServerError
 from vrflow.fields import SPEED, Floats, Layout, stamped_late
 from vrflow.server.clock import SceneClock
+from vrflow.server.sources.truth import Truth
 from vrflow.server.sources.tunnel_process import Failure, Order, Start, TunnelProcess
 from vrflow.server.throttle import Allowance
 from vrflow.solvers.settings import FlowSettings
@@ -32,7 +33,13 @@ class TunnelFeed:
     """It starts solving at once: `warm_up` scene seconds and the model's memory come before time 0."""
 
     def __init__(
-        self, table: dict[str, Any], spec: ModelSpec, layout: Layout, warm_up: float | None, wall: float
+        self,
+        table: dict[str, Any],
+        spec: ModelSpec,
+        basis: bytes,
+        layout: Layout,
+        warm_up: float | None,
+        wall: float,
     ) -> None:
         self.settings = validate(table, FlowSettings, "the scene's tunnel")
         solved = {*self.settings.velocity, "p"}
@@ -46,13 +53,13 @@ class TunnelFeed:
         self.knows_truth = {*fields} <= solved and self.settings.cells == cells
         self.wind = self._own_wind = (self.settings.inflow.speed, 0.0)  # m/s and degrees
         self.wants_truth = False
-        self._truths: list[tuple[float, Floats]] = []
+        self._truths: list[Truth] = []
         self._truth_shape = len(fields), *cells[::-1]
         self._steered = False
         self.restarts = 0
         self._polled = wall
         self._restarted = False  # and not yet put on the scene clock
-        self._opening = (table, layout, fields if self.knows_truth else [])
+        self._opening = (table, layout, spec.fields if self.knows_truth else [], basis)
         self._timing, self._layout = spec.timing, layout
         usual = 3 * (spec.timing.window + spec.timing.horizon)
         # The memory's rows must be of a flow that has settled, as the frames are.
@@ -78,8 +85,8 @@ class TunnelFeed:
                 raise ServerError(f"the wind tunnel did not warm up within {_FIRST_SILENCE:g} s")
             await asyncio.sleep(0.01)
 
-    def take_truths(self) -> list[tuple[float, Floats]]:
-        """Scene times and (fields, *shape) in SI units, made while `wants_truth` was set."""
+    def take_truths(self) -> list[Truth]:
+        """Those that were made while `wants_truth` was set."""
         truths, self._truths = self._truths, []
         return truths
 
@@ -139,9 +146,10 @@ class TunnelFeed:
             self._ready.append((self._answered, np.frombuffer(answer.readings, np.float32)))
             if self._answered > 1:
                 self._cost += (answer.wall_seconds - self._cost) / min(self._answered - 1, 30)
-            if answer.truth:
-                truth = np.frombuffer(answer.truth, np.float32).reshape(self._truth_shape)
-                self._truths.append((self._time(self._answered), truth))
+            if answer.knot:
+                knot, values = (np.frombuffer(each, np.float32) for each in (answer.knot, answer.truth))
+                fields = values.reshape(self._truth_shape) if values.size else None
+                self._truths.append(Truth(self._time(self._answered), knot, fields))
         patience = _SILENCE if self._answered > 1 else _FIRST_SILENCE
         if self._ordered > self._answered and wall - self._waiting_since > patience:
             self._recover(Failure(f"it gave nothing for {patience:g} s"), wall)

@@ -19,7 +19,7 @@ import psutil
 
 import vrflow
 from vrflow.errors import VrflowError
-from vrflow.fields import Layout, Sampler, conversions
+from vrflow.fields import Field, Layout, Sampler, conversions
 
 _Child = tuple[execnet.Channel, psutil.Process]
 
@@ -27,7 +27,8 @@ _Child = tuple[execnet.Channel, psutil.Process]
 class Start(msgspec.Struct):
     settings: dict[str, Any]
     layout: Layout
-    truth_fields: list[str]
+    truth_fields: list[Field]  # none if the scene's are not the tunnel's
+    basis: bytes
     wind: tuple[float, float]
 
 
@@ -39,7 +40,8 @@ class Order(msgspec.Struct):
 
 class Sample(msgspec.Struct, tag=True):
     readings: bytes  # float32 (channels,) as a probe would report them
-    truth: bytes  # float32 (fields, *shape) in SI units, or empty
+    knot: bytes  # float32 (modes,) of the truth, or empty
+    truth: bytes  # float32 (fields, ny, nx) in SI units, or empty
     wall_seconds: float  # what it took
 
 
@@ -117,27 +119,34 @@ def _start(channel: "execnet.Channel", home: str) -> None:
 
 
 def answer_orders(channel: execnet.Channel) -> None:
+    from vrflow.codec.basis import decode_basis
+    from vrflow.codec.bounds import to_texture
     from vrflow.solvers.threads import core_count
     from vrflow.solvers.tunnel import Tunnel
 
     try:
         start = msgspec.msgpack.decode(channel.receive(), type=Start)
         tunnel, layout = Tunnel(start.settings, *start.wind, threads=max(1, core_count() - 1)), start.layout
-        pressure = "p" in start.truth_fields or any(each.quantity == "p" for each in layout)
+        pressure = "p" in [field.name for field in start.truth_fields] + [each.quantity for each in layout]
         names = tunnel.settings.velocity + ["p"] * pressure
         sample, wanted = (
             Sampler(tunnel.grid, names, layout),
-            [names.index(name) for name in start.truth_fields],
+            [names.index(field.name) for field in start.truth_fields],
         )
         gain, offset = conversions(layout).astype(np.float32)
+        basis = decode_basis(start.basis)
         for message in channel:
             order, started = msgspec.msgpack.decode(message, type=Order), time.perf_counter()
             tunnel.set_inflow(*order.wind)
             tunnel.advance(order.t)
             snapshot = tunnel.snapshot(pressure)
             readings = ((sample(snapshot) - offset) / gain).astype(np.float32).tobytes()
-            truth = snapshot[wanted].astype(np.float32).tobytes() if order.with_truth else b""
-            channel.send(msgspec.msgpack.encode(Sample(readings, truth, time.perf_counter() - started)))
+            knot = truth = b""
+            if order.with_truth:
+                knot = basis.project(to_texture(snapshot[wanted], start.truth_fields)).tobytes()
+                # Just to take in a volume's megabytes, the server would hold the GIL for longer than a tick.
+                truth = snapshot[wanted].tobytes() if tunnel.grid.z is None else b""
+            channel.send(msgspec.msgpack.encode(Sample(readings, knot, truth, time.perf_counter() - started)))
     except VrflowError as error:
         channel.send(msgspec.msgpack.encode(Failure(str(error), of_solver=True)))
     except (EOFError, OSError):

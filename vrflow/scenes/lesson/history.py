@@ -43,10 +43,9 @@ class History:
         """(samples, points, fields) for the last `count` samples, or all if there are fewer."""
         return probe(self._last(count))
 
-    def mean(self, probe: Probe, weights: Floats) -> Floats:
-        """(points, fields): the last `len(weights)` samples under weights that sum to 1."""
-        coefficients = weights.astype(np.float32) @ self._last(len(weights))
-        return probe(coefficients)
+    def mean(self, weights: Floats) -> Floats:
+        """(modes,): the last `len(weights)` samples under weights that sum to 1."""
+        return weights.astype(np.float32) @ self._last(len(weights))
 
     def _clear(self) -> None:
         self._end = 0

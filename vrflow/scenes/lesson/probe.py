@@ -6,24 +6,25 @@ from contextlib import suppress
 import numpy as np
 
 from vrflow.errors import InputError
-from vrflow.fields import Floats
+from vrflow.fields import AXES, VELOCITY, Floats
 from vrflow.protocol.layers import Plane, floats
 from vrflow.protocol.updates import Curve, Curves, LayerData, Mark, Marks, Words
-from vrflow.scenes.cylinder.wake import U, V, Wake
-from vrflow.scenes.geometry import to_world, vector
+from vrflow.scenes.geometry import along_world, to_world, vector
+from vrflow.scenes.lesson.wake import Wake
 from vrflow.scenes.sampling import Flow
 
 TIP, READOUT, PLOT = "probe-tip", "probe-readout", "probe-plot"
 COLOR = "#ffd040"
 _PLOT_POINTS = 120
+_CURVE_COLORS = "#5ac8fa", "#ff9f43", "#7ee0a0"
 
 
 def probe_displays(place: Floats, flow: Flow | None, wake: Wake, plane: Plane) -> list[LayerData]:
     """What a probe at `place`, in the grid's metres, shows now. `flow` is None while it is stale."""
-    zoom = math.hypot(*plane.x)
-    size = 0.12 * wake.diameter * zoom
-    position = vector(to_world(plane, place, size / 2))
-    where = f"x {1000 * place[0]:.1f} mm, y {1000 * place[1]:.1f} mm"
+    names, flat = VELOCITY[: len(place)], len(place) == 2
+    size = (0.12 if flat else 0.06) * wake.length * math.hypot(*plane.x)
+    position = vector(to_world(plane, place, size / 2 * flat))
+    where = ", ".join(f"{axis} {1000 * along:.1f} mm" for axis, along in zip(AXES, place, strict=False))
     if flow is None:
         return [
             Marks(layer=TIP, marks=[Mark(position=position, size=size, color=COLOR)]),
@@ -32,23 +33,22 @@ def probe_displays(place: Floats, flow: Flow | None, wake: Wake, plane: Plane) -
         ]
 
     probe, wind = flow.model.probe(*place), max(wake.speed(), 1e-3)
-    u, v = flow.read(probe)[0, [U, V]].tolist()
-    mean = "settling"
+    velocity, mean = flow.read(probe)[0, : len(names)], "u settling"
     with suppress(InputError):
-        mean = f"{wake.history.mean(probe, wake.survey().weights)[0, U]:+.2f} m/s"
-    text = f"{where}\nu {u:+.2f}, v {v:+.2f} m/s\nspeed {math.hypot(u, v):.2f} m/s\nmean u {mean}"
-    # The free stream draws an arrow one diameter long.
-    arrow = vector(np.array([u, v]) @ [plane.x, plane.y] * wake.diameter / wind)
+        mean = _components(probe(wake.survey().mean)[0, : 1 if flat else 3])
+    text = f"{where}\n{_components(velocity)}\nspeed {math.hypot(*velocity):.2f} m/s\nmean {mean}"
+    # The free stream draws an arrow as long as the body.
+    arrow = vector(along_world(plane, velocity) * wake.length / wind)
 
     count, history = wake.samples_watched(), wake.history
     stride = math.ceil(count / _PLOT_POINTS)
-    series = np.full((count // stride, 2), np.nan)
-    known = history.read(probe, len(series) * stride)[::-stride, 0][::-1, [U, V]]
+    series = np.full((count // stride, len(names)), np.nan)
+    known = history.read(probe, len(series) * stride)[::-stride, 0][::-1, : len(names)]
     series[len(series) - len(known) :] = known
     reach = math.ceil(max(1.7 * wind, np.abs(known).max()))
     curves = [
-        Curve(label="u", color="#5ac8fa", y=floats(series[:, U])),
-        Curve(label="v", color="#ff9f43", y=floats(series[:, V])),
+        Curve(label=name, color=color, y=floats(values))
+        for name, color, values in zip(names, _CURVE_COLORS, series.T, strict=False)
     ]
     times = (-1000 * (len(series) - 1) * stride * history.interval, 0.0)
     return [
@@ -56,3 +56,7 @@ def probe_displays(place: Floats, flow: Flow | None, wake: Wake, plane: Plane) -
         Words(layer=READOUT, text=text),
         Curves(layer=PLOT, x_range=times, y_range=(-reach, reach), curves=curves),
     ]
+
+
+def _components(velocity: Floats) -> str:
+    return ", ".join(f"{name} {value:+.2f}" for name, value in zip(VELOCITY, velocity, strict=False)) + " m/s"

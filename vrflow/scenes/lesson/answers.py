@@ -1,15 +1,17 @@
-"""The right answers at each wind that has lately held steady, as measured with every sensor on."""
+"""The wake at each wind that has lately held steady, as measured with every sensor on."""
 
 import math
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from vrflow.errors import InputError
-from vrflow.fields import Floats
-from vrflow.scenes.cylinder.wake import Wake
+from vrflow.scenes.lesson.wake import Survey, Wake
 
+AnyWake = TypeVar("AnyWake", bound=Wake)
 _SAME_WIND = 0.05  # as a share
+_SAME_DEGREES = 0.7
 _WINDS_KEPT = 4
 _INTERVAL = 1.0  # wall seconds between measurements
 _REMEMBERED = 90.0  # wall seconds for which a wind that has gone can still be answered for
@@ -17,29 +19,32 @@ _REMEMBERED = 90.0  # wall seconds for which a wind that has gone can still be a
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    speed: float
-    frequency: float
-    places: tuple[Floats | None, Floats | None]  # the stagnation point, and the end of recirculation
+    survey: Survey
     setting: float | None  # of the inflow slider, if there is one
+    turn: float | None  # of the angle's slider
     utc: float  # when they last held
 
     @property
     def wind(self) -> float:
         """The slider's round figure, once the flow has followed it."""
-        return self.setting if self.setting and _same(self.setting, self.speed) else self.speed
+        speed = self.survey.speed
+        return self.setting if self.setting and _same(self.setting, speed) else speed
 
 
-class AnswerKey:
-    def __init__(self, wake: Wake) -> None:
+class AnswerKey(Generic[AnyWake]):
+    def __init__(self, wake: AnyWake) -> None:
         self.wake, self.utc = wake, 0.0
         self._recent: deque[Answers] = deque(maxlen=_WINDS_KEPT)
         self._setting: float | None = None
+        self._turn: float | None = None
         self._looked = -math.inf
         self._spoiled: float | None = None  # the scene time at which a sensor was last off
 
-    def follow(self, utc: float, setting: float | None, all_on: bool, wanted: bool) -> None:
+    def follow(
+        self, utc: float, setting: float | None, turn: float | None, all_on: bool, wanted: bool
+    ) -> None:
         """Call on every tick, after the wake has followed the flow."""
-        self.utc, self._setting = utc, setting
+        self.utc, self._setting, self._turn = utc, setting, turn
         if not all_on:
             self._spoiled = self.wake.history.newest
         if wanted and abs(utc - self._looked) >= _INTERVAL:
@@ -54,21 +59,20 @@ class AnswerKey:
         """Raises an `InputError` that tells the trainee what to wait for."""
         wake, last = self.wake, self._recent[-1] if self._recent else None
         if self._is_spoiled():
-            if not (last and last.setting == self._setting):
+            if not (last and (last.setting, last.turn) == (self._setting, self._turn)):
                 raise InputError(
                     "Nothing can be marked at this wind until every sensor has been on for a while."
                 )
-            if not (last.setting or _same(last.speed, wake.speed())):
+            if not (last.setting or _same(last.survey.speed, wake.speed())):
                 raise InputError("The wind has changed. Switch every sensor on, and let the wake settle.")
             answers = replace(last, utc=self.utc)
         else:
-            survey = wake.survey()
-            places = wake.stagnation_point(survey), wake.recirculation_end(survey)
-            answers = Answers(survey.speed, survey.frequency, places, self._setting, self.utc)
+            answers = Answers(wake.survey(), self._setting, self._turn, self.utc)
         # A flow that has yet to follow the slider is still the last wind's.
-        if last and _same(last.speed, answers.speed):
+        if last and _same_wind(last.survey, answers.survey):
             self._recent.pop()
-            answers = replace(answers, setting=last.setting) if answers.wind == answers.speed else answers
+            if answers.wind == answers.survey.speed:
+                answers = replace(answers, setting=last.setting)
         self._recent.append(answers)
         return answers
 
@@ -90,6 +94,10 @@ class AnswerKey:
         if self._spoiled is None or not len(history):
             return False
         return 0 <= history.newest - self._spoiled < 1.5 * self.wake.samples_watched() * history.interval
+
+
+def _same_wind(one: Survey, other: Survey) -> bool:
+    return _same(one.speed, other.speed) and abs(one.angle_degrees - other.angle_degrees) <= _SAME_DEGREES
 
 
 def _same(speed: float, other: float) -> bool:
