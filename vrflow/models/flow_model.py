@@ -36,7 +36,9 @@ class FlowModel(ModalModel):
         """One that `forecasts` nothing holds its newest estimate."""
         super().__init__()
         self.frames, self.forecasts = timing.frames, forecasts
-        self.reconstructor = Reconstructor(len(timing.ages), channels, modes, **reconstructor)
+        self.reconstructor = Reconstructor(
+            len(timing.ages), channels, modes, spans=timing.memory, **reconstructor
+        )
         self.forecaster = KnotForecaster(modes, **forecaster)
         inputs = len(timing.ages) * channels
         self.linear = LinearMap(inputs, len(timing.leads), modes, directions) if linear else None

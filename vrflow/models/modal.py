@@ -16,6 +16,7 @@ from vrflow.models.layers import ResidualStack, Trunk
 
 SPEED_FLOOR = 0.02  # of the typical speed; keeps still air from dividing by zero
 _TYPICAL_LOG_ERROR = -5.0
+_MOST_STEPS = 20  # through a memory, since they cannot run side by side
 
 
 class Coefficients(nn.Module):
@@ -36,8 +37,34 @@ class Coefficients(nn.Module):
         return coefficients, (raw[..., -1] + _TYPICAL_LOG_ERROR).exp() * speed
 
 
+class Summary(nn.Module):
+    """Reads the spans of a window's memory in turn, oldest first.
+
+    Given them side by side, a network learns by heart the few frequencies that it was trained on, and errs
+    half as much again between those when the readings are noisy.
+    """
+
+    def __init__(self, spans: int, channels: int, width: int) -> None:
+        super().__init__()
+        self._at_once = -(-spans // _MOST_STEPS)
+        self._unread = spans % self._at_once
+        self.gru = nn.GRU(2 * channels * self._at_once + 1, width, batch_first=True)
+
+    def forward(self, scaled: Tensor, missing: Tensor, log_speed: Tensor) -> Tensor:
+        """From two of (batch, spans, channels) and one (batch, 1), to (batch, width)."""
+        spans = torch.cat([scaled, missing], 2)[:, self._unread :]
+        steps = spans.unflatten(1, (-1, self._at_once)).flatten(2)
+        speeds = torch.stack([log_speed] * steps.shape[1], 1)
+        first = torch.zeros(1, len(steps), self.gru.hidden_size, device=steps.device)
+        with torch.autocast(steps.device.type, enabled=False):  # rounding adds up along the steps
+            return self.gru(torch.cat([steps, speeds], 2), first)[1][0]
+
+
 class Reconstructor(nn.Module):
-    """A window (batch, rows, channels) in SI units, NaN where missing, to coefficients at any times."""
+    """A window (batch, rows, channels) in SI units, NaN where missing, to coefficients at any times.
+
+    Its first `spans` rows are the memory, and the rest are frames.
+    """
 
     low: Tensor
     high: Tensor
@@ -48,12 +75,22 @@ class Reconstructor(nn.Module):
     spread: Tensor
 
     def __init__(
-        self, rows: int, channels: int, modes: int, width: int, depth: int, trunk: dict[str, int]
+        self,
+        rows: int,
+        channels: int,
+        modes: int,
+        width: int,
+        depth: int,
+        trunk: dict[str, int],
+        spans: int = 0,
+        summary: int = 64,
     ) -> None:
         super().__init__()
         for name in ("low", "high", "centre", "speed_weights", "typical", "mean", "spread"):
             self.register_buffer(name, torch.ones(rows * channels))
-        self.embed = nn.Linear(2 * rows * channels + 1, width)
+        self._spans, self._channels = spans, channels
+        self.summary = Summary(spans, channels, summary) if spans else None
+        self.embed = nn.Linear(2 * (rows - spans) * channels + 1 + summary * bool(spans), width)
         self.branch = ResidualStack(width, depth)
         self.coefficients = Coefficients(width, modes, **trunk)
 
@@ -70,7 +107,12 @@ class Reconstructor(nn.Module):
     def forward(self, window: Tensor, times: Tensor) -> tuple[Tensor, Tensor]:
         readings, present, speed = self.observe(window)
         scaled = (torch.addcmul(readings / speed, present, self.mean, value=-1) / self.spread).clamp(-8, 8)
-        features = self.branch(functional.silu(self.embed(torch.cat([scaled, 1 - present, speed.log()], 1))))
+        both, log_speed, cut = (scaled, 1 - present), speed.log(), self._spans * self._channels
+        inputs = [*(each[:, cut:] for each in both), log_speed]
+        if self.summary is not None:
+            memory = (each[:, :cut].unflatten(1, (self._spans, -1)) for each in both)
+            inputs.append(self.summary(*memory, log_speed))
+        features = self.branch(functional.silu(self.embed(torch.cat(inputs, 1))))
         return self.coefficients(features, times, speed)
 
 

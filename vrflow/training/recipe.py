@@ -22,6 +22,7 @@ class ReconstructorSizes(Settings, frozen=True):
     width: Count
     depth: Depth
     trunk: TrunkSizes
+    summary: Count = 64  # the width of the GRU that reads the memory, if there is one
 
 
 class CoreSizes(Settings, frozen=True):
