@@ -76,7 +76,7 @@ def facets_in_numpy(level):
     turning, strain = (
         np.sqrt(0.5 * np.square(slopes + sign * slopes.swapaxes(0, 1)).sum((0, 1))) for sign in (-1, 1)
     )
-    within = convolve(turning - 1.25 * strain, generate_binary_structure(3, 1) / 7, mode="nearest") >= level
+    within = convolve(turning - 1.4 * strain, generate_binary_structure(3, 1) / 7, mode="nearest") >= level
     within[..., :6] = False  # round the block
     return {
         (*map(int, cell[::-1]), 3 - axis)

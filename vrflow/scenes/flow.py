@@ -26,7 +26,7 @@ from vrflow.solvers.settings import FlowSettings
 INFLOW, ANGLE, SMOKE, CUT = "inflow", "angle", "smoke-wand", "cut"
 _OUTLINE_POINTS = 180
 # Shares of the top vorticity: the vortices' surface, the end of their colours, and where tracers gather
-_VORTEX_SHARE, _SENSE_SHARE, _STIRRED_SHARE = 0.125, 0.9, 0.5
+_VORTEX_SHARE, _SENSE_SHARE, _STIRRED_SHARE = 0.09, 0.9, 0.5
 _MOSTLY_FLUID = 0.75  # with less, a volume's mask is a duct, whose walls would hide the flow
 _HEALTH_COLORS = {
     Health.GOOD: "#ffffff",

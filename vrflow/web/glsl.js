@@ -1579,7 +1579,7 @@ vec4 compute(vec2 uv)
     vec3 curl = curlOf(x.xyz, y.xyz, z.xyz);
     vec3 stretch = vec3(x.x, y.y, z.z);
     vec3 skew = vec3(y.z + z.y, z.x + x.z, x.y + y.x);
-    float swirl = length(curl) - (1.25 * sqrt((2.0 * dot(stretch, stretch)) + dot(skew, skew)));
+    float swirl = length(curl) - (1.4 * sqrt((2.0 * dot(stretch, stretch)) + dot(skew, skew)));
     float clear = ((sign(x.w) * sign(y.w)) * sign(z.w)) * step(0.5, vrfTexel(u_field, uv).w);
     vec2 values = vec2(mix(-length(curl), swirl, clear), dot(curl, u_axis));
     return vec4(clamp(values, vec2(-60000.0), vec2(60000.0)), 0.0, 0.0);

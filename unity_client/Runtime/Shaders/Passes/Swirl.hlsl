@@ -15,7 +15,7 @@ float4 compute(float2 uv)
     float3 stretch = float3(x.x, y.y, z.z);
     float3 skew = float3(y.z + z.y, z.x + x.z, x.y + y.x);
     // In plain shear the two rates are equal. The margin keeps out shear layers that merely curve.
-    float swirl = length(curl) - 1.25 * sqrt(2.0 * dot(stretch, stretch) + dot(skew, skew));
+    float swirl = length(curl) - 1.4 * sqrt(2.0 * dot(stretch, stretch) + dot(skew, skew));
     // Beside a body, the steps of its mask would pass for vortices.
     float clear = sign(x.w) * sign(y.w) * sign(z.w) * step(0.5, VRF_LINEAR(u_field, uv).w);
     float2 values = float2(lerp(-length(curl), swirl, clear), dot(curl, u_axis));
