@@ -1,6 +1,6 @@
 """The solver against the published sphere at Re 300, and the wing scene's grid against both.
 
-python -m benchmarks.solvers.volumes [sphere] [scene-cells] [scene-tunnel] [wing] [speed]
+python -m benchmarks.solvers.volumes [sphere] [coarser] [scene-cells] [scene-tunnel] [wing] [speed]
 """
 
 import argparse
@@ -23,13 +23,13 @@ DIAMETER = SCENE.body.chord
 WIDE = (11.0, 7.0, 7.0)  # diameters
 
 
-def sphere(size, cells, upstream=3.5) -> bool:
+def sphere(size, cells, upstream=3.5, settle=70, watch=24) -> bool:
     size = tuple(DIAMETER * side for side in size)
     body = Sphere((upstream * DIAMETER, size[1] / 2, size[2] / 2), DIAMETER)
     flow = replace(SCENE, size=size, cells=cells, body=body)
     across = " x ".join(f"{DIAMETER / step:.1f}" for step in flow.spacing)
     print(f"Sphere at Re 300 on {cells} cells, {across} across", flush=True)
-    figures, passed = measure(Tunnel(flow, 300 * flow.viscosity / DIAMETER), 70, 24), True
+    figures, passed = measure(Tunnel(flow, 300 * flow.viscosity / DIAMETER), settle, watch), True
     for name, (published, allowed) in PUBLISHED.items():
         miss = (value := abs(getattr(figures, name))) / published - 1
         print(f"  {name:10} {value:.4f}  published {published:.3f}  {miss:+.1%}", flush=True)
@@ -61,7 +61,8 @@ def speed() -> None:
 
 
 CASES = {
-    "sphere": lambda: sphere(WIDE, (220, 140, 140)),
+    "sphere": lambda: sphere((10.0, 7.0, 7.0), (250, 175, 175), settle=56, watch=20),
+    "coarser": lambda: sphere(WIDE, (220, 140, 140)),
     "scene-cells": lambda: sphere(WIDE, (200, 128, 90)),
     "scene-tunnel": lambda: sphere([side / DIAMETER for side in SCENE.size], SCENE.cells, 1.5),
     "wing": wing,

@@ -53,7 +53,7 @@ def flow_round(folder, content, keys="position = [1, 1, 1]"):
         ("a.stl", text_stl(CUBE).encode()),
         ("a.stl", text_stl(CUBE).upper().replace("\n", "\r\n").replace(".", ",").encode("utf-8-sig")),
         ("a.obj", cube_obj().encode()),
-        ("a.obj", cube_obj().replace("\n", " # note\r").encode("utf-16")),
+        ("a.obj", cube_obj().replace("\n", " # Flügel\r").encode("cp1252")),
         (
             "a.obj",
             cube_obj().replace("f 1 2 4 3", "vt 0 0\nvn 1 0 0\ng nose\nf -8/1/1 2//1 \\\n 4/1 3").encode(),

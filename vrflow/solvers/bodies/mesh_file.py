@@ -65,7 +65,7 @@ def _read_stl(path: Path, content: bytes) -> tuple[Floats, Indices]:
     if spare >= 0 and (count or not spare):
         corners = np.frombuffer(content, _STL_FACET, count, _STL_HEADER)["corners"].astype(np.float64)
     elif (text := _text(content)).lstrip()[:5].lower() == "solid" and "\0" not in text:
-        corners = _points(path, re.findall(r"(?im)(?:^|\s)vertex[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", text))
+        corners = _points(path, re.findall(r"(?i)[\r\n][ \t]*vertex[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", text))
         if len(corners) % 3 or "endsolid" not in text[-1000:].lower():
             raise InputError(f"{path} is cut short: it does not end with whole triangles and endsolid")
     else:
@@ -114,5 +114,4 @@ def _points(path: Path, words: list[Any]) -> Floats:
 
 
 def _text(content: bytes) -> str:
-    wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    return content.decode("utf-8-sig", errors="replace")  # only names and comments can be other than ASCII
