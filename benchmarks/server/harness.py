@@ -126,7 +126,7 @@ class Readings:
         scene = load_scene(scene_name)
         spec, tunnel = scene.model(), Tunnel(scene.settings["tunnel"])
         self.names, self.interval = [channel.name for channel in spec.layout], spec.timing.reading_interval
-        sample, rows = Sampler(tunnel.grid, ["u", "v"], spec.layout), []
+        sample, rows = Sampler(tunnel.grid, tunnel.settings.velocity, spec.layout), []
         for index in range(count):
             tunnel.advance((100 + index) * self.interval)
             rows.append(sample(tunnel.snapshot()))

@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from vrflow.fields import Floats, Grid
 from vrflow.protocol.layers import Plane, Vector
-from vrflow.solvers.bodies.surface import Surface
+from vrflow.solvers.bodies.surface import Indices, Surface
 
 _SMOOTHINGS, _MOST_SMOOTHED = 3, 0.3  # the second in cells, so that a thin part stays
 
@@ -51,8 +51,8 @@ def solid_skin(grid: Grid) -> Surface:
     quad, points = quad.reshape(-1, 4), corners.astype(np.float64)
     for _ in range(_SMOOTHINGS):
         middles = np.repeat(points[quad].mean(1), 4, 0)
-        means = np.stack([np.bincount(quad.ravel(), each) for each in middles.T], 1)
-        means /= np.bincount(quad.ravel())[:, None]
+        sums = np.stack([np.bincount(quad.ravel(), each) for each in middles.T], 1)
+        means = sums / np.bincount(quad.ravel())[:, None]
         points = np.clip(means, corners - _MOST_SMOOTHED, corners + _MOST_SMOOTHED)
     return Surface(grid.extent[::2] + points * grid.spacing, quad[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
 
@@ -68,7 +68,7 @@ def solid_outlines(grid: Grid) -> list[Floats]:
     ]
 
 
-def prism(plane: Plane, outlines: list[Floats], height: float) -> tuple[Floats, NDArray[np.intp]]:
+def prism(plane: Plane, outlines: list[Floats], height: float) -> tuple[Floats, Indices]:
     """Vertices (n, 3) and triangles (m, 3) of closed outlines, raised off the plane and capped."""
     outlines = [_anticlockwise(outline) for outline in outlines]
     starts = np.concatenate(outlines)

@@ -14,7 +14,8 @@ from numba import njit
 from vrflow.fields import Floats
 
 PAD = 2
-Strides, Spacing = tuple[int, ...], tuple[float, ...]
+Strides = tuple[int, ...]
+Spacing = tuple[float, ...]
 _Cells = tuple[int, int]  # the first, and how many
 _Rates = tuple[float, float]  # of carrying and of spreading
 

@@ -49,8 +49,11 @@ class SteadyRuns(Settings, frozen=True):
 
     def winds(self) -> list[tuple[float, float, str]]:
         """Speed, angle and split, in order."""
-        listed = ((wind, split) for split in SPLITS for wind in getattr(self, split))
-        return sorted((*(wind if isinstance(wind, tuple) else (wind, 0.0)), split) for wind, split in listed)
+        return sorted(
+            (wind[0], wind[1], split) if isinstance(wind, tuple) else (wind, 0.0, split)
+            for split in SPLITS
+            for wind in getattr(self, split)
+        )
 
 
 class ChangingRuns(Settings, frozen=True):
@@ -144,7 +147,9 @@ def plan_runs(config: SimulationConfig, only: tuple[str, ...] = ()) -> list[RunP
     plans = []
     for speed, angle, split in runs.steady.winds():
         name = f"steady_{speed}_{angle:+g}" if angle else f"steady_{speed}"
-        plans.append(RunPlan(name, split, t, *(np.broadcast_to(each, t.shape) for each in (speed, angle))))
+        plans.append(
+            RunPlan(name, split, t, np.broadcast_to(speed, t.shape), np.broadcast_to(angle, t.shape))
+        )
     if runs.changing:
         plans += [plan for plan, _ in _changing_runs(runs.changing, "gust_{:02}", t, runs.interval)]
     plans = [_settled(plan, config, runs.settling) for plan in plans]

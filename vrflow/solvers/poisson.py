@@ -31,22 +31,22 @@ class Poisson:
         for j in range(1, shape[0]):
             diagonal[j] -= self._coupling**2 / diagonal[j - 1]
         self._pivots = (1 / diagonal).astype(np.float32)
-        self._forward = self._back = None
+        self._matrices: dict[bool, tuple[Floats, Floats]] = {}  # by whether they transform back
         if len(shape) == 3 and waves.size * max(shape[1:]) <= _SMALL_PRODUCT:
             left, right = (fft.dct(np.eye(n), axis=0, norm="ortho").astype(np.float32) for n in shape[1:])
-            self._forward, self._back = (left.copy(), right.T.copy()), (left.T.copy(), right.copy())
+            self._matrices = {False: (left.copy(), right.T.copy()), True: (left.T.copy(), right.copy())}
 
     def solve(self, values: Floats) -> None:
         """Replace a float32 source that sums to zero by the field whose Laplacian it is."""
-        columns = values.reshape(self._pivots.shape)
+        columns, count = values.reshape(self._pivots.shape), self._pivots.size // len(values)
         self._threads.share(partial(self._transform, values, False), 0, len(values))
         solve = partial(kernels.solve_columns, columns, self._pivots, self._coupling)
-        self._threads.share(solve, 0, columns.shape[1])
+        self._threads.share(solve, 0, count)
         self._threads.share(partial(self._transform, values, True), 0, len(values))
 
     def _transform(self, values: Floats, back: bool, first: int, last: int) -> None:
         layers = values[first:last]
-        if matrices := self._back if back else self._forward:
+        if matrices := self._matrices.get(back):
             np.matmul(matrices[0], layers @ matrices[1], out=layers)
             return
         for axis in range(1, layers.ndim):

@@ -62,6 +62,7 @@ def _read_stl(path: Path, content: bytes) -> tuple[Floats, Indices]:
     # A binary file's header may begin with "solid" too, so its length decides.
     count = int.from_bytes(content[_STL_HEADER - 4 : _STL_HEADER], "little")
     spare = len(content) - _STL_HEADER - count * _STL_FACET.itemsize
+    corners: Floats
     if spare >= 0 and (count or not spare):
         corners = np.frombuffer(content, _STL_FACET, count, _STL_HEADER)["corners"].astype(np.float64)
     elif (text := _text(content)).lstrip()[:5].lower() == "solid" and "\0" not in text:

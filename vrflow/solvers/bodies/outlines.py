@@ -21,7 +21,8 @@ class Section(Settings, frozen=True, tag_field="shape"):
 
     def surface(self) -> Surface:
         points = self.outline()
-        return Surface(points, (np.arange(len(points))[:, None] + [0, 1]) % len(points))
+        starts = np.arange(len(points))
+        return Surface(points, np.stack([starts, np.roll(starts, -1)], 1))
 
 
 class Circle(Section, frozen=True, tag="circle"):

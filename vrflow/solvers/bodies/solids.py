@@ -89,5 +89,5 @@ def _lofted(rings: np.ndarray, z: Floats) -> Surface:
     vertices = np.stack([rings.real, rings.imag, np.broadcast_to(z[:, None], rings.shape)], -1)
     here: Indices = np.arange(rings.size).reshape(rings.shape)
     ahead = np.roll(here, -1, 1)
-    corners = [[here[:-1], ahead[:-1], ahead[1:]], [here[:-1], ahead[1:], here[1:]]]
+    corners = np.array([[here[:-1], ahead[:-1], ahead[1:]], [here[:-1], ahead[1:], here[1:]]])
     return Surface(vertices.reshape(-1, 3), np.moveaxis(corners, 1, -1).reshape(-1, 3)).welded()

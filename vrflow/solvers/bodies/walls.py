@@ -45,7 +45,8 @@ def _lines(surface: Surface, axes: Sequence[Floats], along: int) -> Iterator[_Li
     corners = surface.vertices[:, [along, *across]][surface.facets]
     parts = surface.parts()[surface.facets[:, 0]]
     for place, walls in _sections(corners, parts, [axes[axis] for axis in across]):
-        yield (*place[:along], slice(None), *place[along:])[::-1], walls
+        index: tuple[int | slice, ...] = (*place[:along], slice(None), *place[along:])
+        yield index[::-1], walls
 
 
 def _sections(
