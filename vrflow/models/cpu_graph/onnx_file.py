@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-ELEMENT_TYPES = {"float32": 1, "int64": 7, "bool": 9}
+ELEMENT_TYPES = {"float32": 1, "int32": 6, "int64": 7, "bool": 9}
 _IR_VERSION, _OPSET = 9, 20
 _INTEGER_ATTRIBUTE = 2
 

@@ -76,6 +76,8 @@ class _Recorder(TorchFunctionMode):
             places = function(torch.arange(source.numel()).view(source.shape), *args[1:], **kwargs)
             parts = places if isinstance(places, tuple) else (places,)
             values = [_choose(self.value(source), source.shape, part.numpy()) for part in parts]
+        elif name == "gru":
+            values = self._gru(*args[:3])
         else:
             values = [self._compute(name, result, *args, **kwargs)]
         for tensor, value in zip(results, values, strict=True):
@@ -98,6 +100,20 @@ class _Recorder(TorchFunctionMode):
             case _ if name in _OPERATORS and not any(kwargs.values()):
                 return Node(_OPERATORS[name], [self.value(each) for each in args])
         raise NotImplementedError(f"the operation {name} cannot be recorded")
+
+    def _gru(self, x: Tensor, first: Tensor, weights: Sequence[Tensor]) -> list[Value]:
+        """One layer with the batch first, as one operator: its outputs at every step, and at the last."""
+        (batch, steps, _), width = x.shape, first.shape[2]
+        # torch's gates are reset, update, candidate, and ONNX swaps the first two.
+        order = np.arange(3 * width).reshape(3, -1)[[1, 0, 2]].ravel()
+        from_input, from_output, *biases = (each.detach().numpy()[order][None] for each in weights)
+        in_turn = _choose(self.value(x), x.shape, np.arange(x.numel()).reshape(x.shape).swapaxes(0, 1))
+        given = [in_turn, from_input, from_output, np.hstack(biases), np.full(batch, steps, np.int32)]
+        node = Node("GRU", [*given, self.value(first)], {"hidden_size": width, "linear_before_reset": 1})
+        places = np.arange(steps * batch * width).reshape(steps, batch, width)
+        return [
+            _choose(node, (steps, 1, batch, width), part) for part in (places.swapaxes(0, 1), places[-1:])
+        ]
 
     def _cast(self, x: Tensor, like: Tensor) -> Node:
         return Node("Cast", [self.value(x)], {"to": ELEMENT_TYPES[like.numpy().dtype.name]})

@@ -29,17 +29,6 @@ def _layer_norm(x: Tensor, _: Sequence[int], weight: Tensor, bias: Tensor, eps: 
     return centred / (centred.square().sum(-1, keepdim=True) / x.shape[-1] + eps).sqrt() * weight + bias
 
 
-def _gru(x: Tensor, first: Tensor, weights: Sequence[Tensor], *_: object) -> tuple[Tensor, Tensor]:
-    """One layer, with the batch first."""
-    output, outputs = first[0], []
-    for driven in functional.linear(x, weights[0], weights[2]).unbind(1):
-        recurrent, gates = functional.linear(output, weights[1], weights[3]), 2 * output.shape[1]
-        reset, keep = (driven + recurrent)[:, :gates].sigmoid().chunk(2, 1)
-        output = (driven[:, gates:] + reset * recurrent[:, gates:]).tanh().lerp(output, keep)
-        outputs.append(output)
-    return torch.stack(outputs, 1), output[None]
-
-
 def _self_attention(x: Tensor, *given: Any, **_: object) -> tuple[Tensor, None]:
     """`x` is (steps, batch, width), and nothing is masked."""
     heads, weight, bias, out_weight, out_bias = *given[3:6], *given[10:12]
@@ -56,7 +45,6 @@ REWRITES: dict[str, Callable[..., Any]] = {
     "addmm": lambda x, y, z: y @ z + x,
     "clamp": _clamp,
     "dropout": lambda x, *_, **__: x,
-    "gru": _gru,
     "layer_norm": _layer_norm,
     "lerp": lambda x, y, share: x + share * (y - x),
     "linalg_vector_norm": lambda x, dim, keepdim: x.square().sum(dim, keepdim=keepdim).sqrt(),
