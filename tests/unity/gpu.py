@@ -99,8 +99,8 @@ class Gpu:
         texture = self.things[name]
         return np.frombuffer(texture.read(), texture.dtype).astype("f4").tobytes()
 
-    def _mesh(self, name, vertices, triangles):
-        self.things[name] = vertices, triangles
+    def _mesh(self, name, vertices, triangles, widths):
+        self.things[name] = vertices, triangles, widths
 
     def _free(self, name):
         self._targets.discard(name)
@@ -161,9 +161,9 @@ class Gpu:
                 text = (toolchain.SHADERS / f"{shader}.shader").read_text("utf-8")
                 frame.depth_mask = "ZWrite On" in text or ("ZWrite [" in text and values["_ZWrite"] == [1])
                 frame.use()
-                vertices, triangles = map(self._gl.buffer, self.things[mesh])
+                vertices, triangles = map(self._gl.buffer, self.things[mesh][:2])
                 place = {"unity_ObjectToWorld": np.reshape(matrix, (4, 4)).T}
-                self._run(shader, shared | values | place, vertices, (3, 3, 4, 4), triangles)
+                self._run(shader, shared | values | place, vertices, self.things[mesh][2], triangles)
                 vertices.release()
                 triangles.release()
         image = np.frombuffer(frame.read(), np.uint8).reshape(size[1], size[0], 3)[::-1].astype(int)
@@ -198,6 +198,7 @@ class Gpu:
                 # Whatever the shader reads must have been set, so what was not is poison.
                 size = member.array_length * member.dimension
                 member.write(np.full(size, np.nan if "." in name and "standIn" not in name else 0, "f4"))
+        assert max(inputs) < len(widths), f"{shader} reads what its mesh lacks"
         layout = " ".join(f"{n}f" if i in inputs else f"{n}x4" for i, n in enumerate(widths))
         names = [inputs[i] for i in range(len(widths)) if i in inputs]
         array = self._gl.vertex_array(program, [(vertices, layout, *names)], triangles)

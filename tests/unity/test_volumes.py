@@ -36,10 +36,10 @@ def volume(server, drawn):
     return show
 
 
-def middle_of(app, channel):
+def middle_of(app, channel, least=100):
     """The mean row and column of the pixels that are mostly of one colour."""
     image = app.shoot()
-    found = np.argwhere(2 * image[..., channel] - image.sum(2) > 100)
+    found = np.argwhere(2 * image[..., channel] - image.sum(2) > least)
     assert len(found) > 20
     return found.mean(0)
 
@@ -54,13 +54,13 @@ def cut_of(app):
 
 
 @pytest.mark.parametrize(
-    ("layer", "channel"), [(lopsided.CUT, 0), (lopsided.VORTICES, 1)], ids=["cut", "ball"]
+    ("layer", "color"), [(lopsided.CUT, (0, 100)), (lopsided.VORTICES, (1, 30))], ids=["cut", "ball"]
 )
-def test_the_eddy_is_drawn_at_its_point_of_the_world_and_turning_its_way(volume, layer, channel):
+def test_the_eddy_is_drawn_at_its_point_of_the_world_and_turning_its_way(volume, layer, color):
     app = volume(layer)
     for eye in (VIEWPOINT.eye, (2.6, 1.9, 0.2)):
         app.look_from(eye, VIEWPOINT.target)
-        np.testing.assert_allclose(middle_of(app, channel), app.place(CORE_IN_WORLD), atol=2)
+        np.testing.assert_allclose(middle_of(app, *color), app.place(CORE_IN_WORLD), atol=2)
 
 
 def test_a_script_and_a_shader_of_ones_own_get_the_flow_at_its_place_and_pointing_its_way(volume):

@@ -41,7 +41,7 @@ sealed class CopyingGraphics : IGraphics, IFont
 
         public void Write<T>(T[] texels) where T : unmanaged => Take(texels, texels.Length);
 
-        public void Write(Vertex[] vertices, int vertexCount, int[] triangles, int indexCount)
+        public void Write<T>(T[] vertices, int vertexCount, int[] triangles, int indexCount) where T : unmanaged
         {
             Take(vertices, vertexCount);
             Take(triangles, indexCount);
@@ -55,6 +55,7 @@ sealed class CopyingGraphics : IGraphics, IFont
         static unsafe void Take<T>(T[] items, int count) where T : unmanaged
         {
             Calls++;
+            if (count == 0) return;
             fixed (T* start = items) Marshal.Copy((IntPtr)start, Sink, 0, count * sizeof(T));
         }
     }

@@ -76,8 +76,9 @@ sealed class PipedGraphics : IGraphics, IFont
 
         public void Write<T>(T[] texels) where T : unmanaged => Pipe.Send("write", Id, Pipe.Raw(texels, texels.Length));
 
-        public void Write(Vertex[] vertices, int vertexCount, int[] triangles, int indexCount) =>
-            Pipe.Send("mesh", Id, Pipe.Raw(vertices, vertexCount), Pipe.Raw(triangles, indexCount));
+        public void Write<T>(T[] vertices, int vertexCount, int[] triangles, int indexCount) where T : unmanaged =>
+            Pipe.Send("mesh", Id, Pipe.Raw(vertices, vertexCount), Pipe.Raw(triangles, indexCount),
+                typeof(T) == typeof(Vertex) ? new[] { 3, 3, 4, 4 } : new[] { 3 });
 
         public void Set(string name, float value) => Values[name] = new[] { value };
         public void Set(string name, Vector4 value) => Values[name] = value;

@@ -8,7 +8,7 @@ using Vrflow.Core;
 static class Timing
 {
     /// <summary>
-    /// Until the velocity texture is there, or else for so many seconds. The right hand sways meanwhile.
+    /// Until the velocity and every layer are drawn, or else for so many seconds. The right hand sways meanwhile.
     /// </summary>
     public static object Run(Value request)
     {
@@ -19,7 +19,7 @@ static class Timing
         List<float> seconds = new List<float>(most), bytes = new List<float>(most);
         double start = ServerClock.Local;
         long calls = CopyingGraphics.Calls;
-        while (seconds.Count < most && !(untilReady && App.Presenter.Velocity != null))
+        while (seconds.Count < most && !(untilReady && App.Presenter.Velocity != null && App.Presenter.Built))
         {
             senses.Right.Aim =
                 new Rigid(aim.Position + 0.2f * MathF.Sin(seconds.Count / 40f) * Vector3.UnitX, aim.Rotation);

@@ -96,6 +96,7 @@ namespace Vrflow
 
         public void Draw(IMesh mesh, IMaterial material, in System.Numerics.Matrix4x4 toWorld)
         {
+            if (((UnityMesh)mesh).IsEmpty) return;
             var how = new RenderParams(((UnityMaterial)material).Material) { layer = Layer };
             Graphics.RenderMesh(how, ((UnityMesh)mesh).Mesh, 0, toWorld.ToUnity());
         }

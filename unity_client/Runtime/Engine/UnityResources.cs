@@ -46,19 +46,25 @@ namespace Vrflow
             new VertexAttributeDescriptor(VertexAttribute.Color, VertexAttributeFormat.Float32, 4),
             new VertexAttributeDescriptor(VertexAttribute.TexCoord0, VertexAttributeFormat.Float32, 4),
         };
+        static readonly VertexAttributeDescriptor[] Positions = { Layout[0] };
 
         public readonly Mesh Mesh = new Mesh { hideFlags = HideFlags.HideAndDontSave };
 
         (int Vertices, int Indices) room = (-1, -1);
 
-        public void Write(Vertex[] vertices, int vertexCount, int[] triangles, int indexCount)
+        /// <summary>A scene may send a mesh with no triangles, of which Unity is then told nothing.</summary>
+        public bool IsEmpty { get; private set; } = true;
+
+        public void Write<T>(T[] vertices, int vertexCount, int[] triangles, int indexCount) where T : unmanaged
         {
+            IsEmpty = indexCount == 0;
+            if (IsEmpty) return;
             if (room != (vertices.Length, triangles.Length))
             {
                 room = (vertices.Length, triangles.Length);
                 Mesh.Clear();
                 if (room.Vertices <= LargestPanel) Mesh.MarkDynamic();
-                Mesh.SetVertexBufferParams(room.Vertices, Layout);
+                Mesh.SetVertexBufferParams(room.Vertices, typeof(T) == typeof(Vertex) ? Layout : Positions);
                 Mesh.SetIndexBufferParams(room.Indices, IndexFormat.UInt32);
                 Mesh.subMeshCount = 1;
             }

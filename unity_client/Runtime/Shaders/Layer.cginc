@@ -5,6 +5,7 @@
 // for globals, and draw a run of materials with the values of one.
 #include "Common.cginc"
 
+// A mesh of strips has only a position, which is a quad's corner and its index.
 struct Attributes
 {
     float3 position : POSITION;

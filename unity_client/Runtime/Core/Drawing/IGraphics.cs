@@ -60,7 +60,8 @@ namespace Vrflow.Core
 
     public interface IMesh : IDisposable
     {
-        void Write(Vertex[] vertices, int vertexCount, int[] triangles, int indexCount);
+        /// <summary>`T` is `Vertex`, or `Vector3` for positions alone. A mesh keeps to one of them.</summary>
+        void Write<T>(T[] vertices, int vertexCount, int[] triangles, int indexCount) where T : unmanaged;
     }
 
     public interface IMaterial : IDisposable

@@ -76,20 +76,6 @@ namespace Vrflow.Core
             material.Set("u_range", scale == null ? default : new Vector4(scale.Low, scale.High, 0, 0));
         }
 
-        /// <summary>
-        /// Quads for a shader to place. `Uv` is (0 or 1 along, -1 or 1 across, index), and `Color` is random.
-        /// </summary>
-        public void WriteSprites(IMesh mesh, int count)
-        {
-            var random = new Random(count);
-            var quads = new Quads(count);
-            for (int i = 0; i < count; i++)
-                quads.AddSprite(default, default, new Vector4(Next(), Next(), Next(), Next()), i);
-            quads.WriteTo(mesh);
-
-            float Next() => (float)random.NextDouble();
-        }
-
         public void Dispose()
         {
             foreach (IDisposable item in owned) item.Dispose();

@@ -22,6 +22,7 @@ namespace Vrflow.Core
             return 4 * Count++;
         }
 
+        /// <summary>For a shader to place. `Uv` is (0 or 1 along, -1 or 1 across, value).</summary>
         public void AddSprite(Vector3 tail, Vector3 head, Vector4 color, float value)
         {
             for (int first = Add(), corner = 0; corner < 4; corner++)

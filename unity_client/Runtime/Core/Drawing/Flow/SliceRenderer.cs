@@ -24,7 +24,7 @@ namespace Vrflow.Core
             if (opaque) order = Order.Solids;
             material = stage.Kit.Material("Slice", layer.Panel == null ? order : Order.InPanels);
             material.Set("_ZWrite", opaque ? 1 : 0);
-            stage.Kit.WriteSprites(mesh, 1);
+            Strips.Write(mesh, 1);
             if (layer.Panel != null) frame = new Painter(stage.Kit);
         }
 

@@ -1,5 +1,4 @@
 using System;
-using System.Numerics;
 
 namespace Vrflow.Core
 {
@@ -28,12 +27,8 @@ namespace Vrflow.Core
             kit.SetScale(material, layer.Scale);
             material.Set("u_width", layer.Size);
             material.Set("u_color", layer.Color);
-            if (!ribbons)
-            {
-                kit.WriteSprites(mesh, tracers.Count);
-                return;
-            }
-            WriteRibbons(mesh, tracers.Count);
+            Strips.Write(mesh, tracers.Count, ribbons ? Points - 1 : 1);
+            if (!ribbons) return;
             trail = kit.Material("Trail");
             points = new TexelTable(kit, Points * tracers.Count, Texels.Float4, target: true);
             tracers.Describe(trail);
@@ -54,22 +49,6 @@ namespace Vrflow.Core
             else velocity.Bind(material);
             tracers.Bind(material);
             stage.Kit.Draw(mesh, material);
-        }
-
-        /// <summary>Strips whose quads share their vertices. `Uv` is as for sprites.</summary>
-        static void WriteRibbons(IMesh mesh, int count)
-        {
-            const int quads = Points - 1;
-            var vertices = new Vertex[2 * Points * count];
-            var triangles = new int[6 * quads * count];
-            for (int i = 0; i < vertices.Length; i++)
-            {
-                int ribbon = i / 2 / Points, point = i / 2 % Points, quad = Math.Min(point, quads - 1);
-                vertices[i].Uv = new Vector4(point - quad, 2 * (i & 1) - 1, quads * ribbon + quad, 0);
-            }
-            for (int quad = 0; quad < quads * count; quad++)
-                Quads.Join(triangles, quad, 2 * (quad + quad / quads));
-            mesh.Write(vertices, vertices.Length, triangles, triangles.Length);
         }
     }
 }

@@ -27,7 +27,7 @@ namespace Vrflow.Core
             (scan, find) = (kit.Material("Scan"), kit.Material("Find"));
             bool opaque = layer.Color.W == 1;
             material = kit.Material("Vortices", opaque ? Order.Solids : order);
-            kit.WriteSprites(mesh, layer.Facets);
+            Strips.Write(mesh, layer.Facets);
 
             var mosaic = new Mosaic(layer.Wind.Stream.Cells);
             long length = (mosaic.Cells.Count + Run - 1) / Run;

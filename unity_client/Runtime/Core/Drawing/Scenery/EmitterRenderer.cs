@@ -38,7 +38,7 @@ namespace Vrflow.Core
         {
             (this.stage, this.layer, this.order, mesh) = (stage, layer, order, stage.Kit.Mesh());
             tool = stage.Scene.FindControl(layer.Tool);
-            stage.Kit.WriteSprites(mesh, drops = (int)Math.Min(layer.Rate * layer.Life, MostDrops));
+            WriteDrops(mesh, drops = (int)Math.Min(layer.Rate * layer.Life, MostDrops));
         }
 
         public void Draw()
@@ -112,6 +112,18 @@ namespace Vrflow.Core
             material.Set("_Cycle", new Vector4(lives, drops, head, nozzle.Jet.Held ? 1 : 0));
             stage.Lighting.Bind(material, ref nozzle.Light);
             stage.Kit.Draw(mesh, material);
+        }
+
+        /// <summary>A sprite for each, whose colour is three random numbers.</summary>
+        static void WriteDrops(IMesh mesh, int count)
+        {
+            var random = new Random(count);
+            var quads = new Quads(count);
+            for (int i = 0; i < count; i++)
+                quads.AddSprite(default, default, new Vector4(Next(), Next(), Next(), 0), i);
+            quads.WriteTo(mesh);
+
+            float Next() => (float)random.NextDouble();
         }
 
         static double Wrap(double value, int period) => value - period * Math.Floor(value / period);

@@ -27,11 +27,11 @@ namespace Vrflow.Core
             Kit kit = stage.Kit;
             (this.stage, this.layer, cube, flakes) = (stage, layer, kit.Mesh(), kit.Mesh());
             (sky, fall) = (kit.Material("Sky", Order.Sky), kit.Material("Fall", order));
-            var corners = new Vertex[8];
+            var corners = new Vector3[8];
             for (int i = 0; i < corners.Length; i++)
-                corners[i].Position = 2 * new Vector3(i & 1, i >> 1 & 1, i >> 2) - Vector3.One;
+                corners[i] = 2 * new Vector3(i & 1, i >> 1 & 1, i >> 2) - Vector3.One;
             cube.Write(corners, corners.Length, Faces, Faces.Length);
-            kit.WriteSprites(flakes, MostFlakes);
+            Strips.Write(flakes, MostFlakes);
         }
 
         public void Draw()

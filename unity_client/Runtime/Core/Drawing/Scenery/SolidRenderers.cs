@@ -76,8 +76,7 @@ namespace Vrflow.Core
             Columns columns = layer.Data.Current;
             if (columns == null || columns.Count == 0) return;
             if (columns.Count > capacity)
-                stage.Kit.WriteSprites(
-                    mesh, capacity = Math.Max(Math.Max(columns.Count, 2 * capacity), Columns.RowLength));
+                Strips.Write(mesh, capacity = Math.Max(Math.Max(columns.Count, 2 * capacity), Columns.RowLength));
             float coast = (float)Math.Clamp(stage.Scene.Wall - columns.Wall, 0, LongestCoast);
             table.Bind(stage.Kit, material, layer.Data);
             stage.Kit.SetScale(material, columns.Start("value") >= 0 ? layer.Scale : null);

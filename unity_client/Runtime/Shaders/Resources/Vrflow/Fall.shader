@@ -22,8 +22,8 @@ Shader "Hidden/vrflow/Fall"
             Varyings Place(Attributes v)
             {
                 Varyings o = Unseen();
-                if (v.uv.z < _Count)
-                    o = place(v.uv.z, v.uv.xy);
+                if (v.position.z < _Count)
+                    o = place(v.position.z, v.position.xy);
                 return o;
             }
 

@@ -23,10 +23,10 @@ Shader "Hidden/vrflow/Particles"
 
             Varyings Place(Attributes v)
             {
-                float4 sphere = Columns(_Place, v.uv.z, _Size);
-                sphere.w = v.uv.z < _Items.x ? sphere.w : 0.0;
-                float4 motion = Columns(float4(_Motion, _Items.y), v.uv.z, 0.0);
-                return place(sphere, motion, float2(2.0 * v.uv.x - 1.0, v.uv.y));
+                float4 sphere = Columns(_Place, v.position.z, _Size);
+                sphere.w = v.position.z < _Items.x ? sphere.w : 0.0;
+                float4 motion = Columns(float4(_Motion, _Items.y), v.position.z, 0.0);
+                return place(sphere, motion, float2(2.0 * v.position.x - 1.0, v.position.y));
             }
 
             float4 Shade(Varyings i) { return shade(i, i.shape.xy); }

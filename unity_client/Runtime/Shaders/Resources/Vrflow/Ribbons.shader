@@ -17,7 +17,7 @@ Shader "Hidden/vrflow/Ribbons"
             #include "../../Layer.cginc"
             #include "../../Passes/Ribbons.hlsl"
 
-            Varyings Place(Attributes v) { return place(v.uv.z, v.uv.xy); }
+            Varyings Place(Attributes v) { return place(v.position.z, v.position.xy); }
             float4 Shade(Varyings i) { return shade(i); }
 
             #include "../../Draw.cginc"

@@ -19,7 +19,7 @@ Shader "Hidden/vrflow/Slice"
 
             float _Quantity;
 
-            Varyings Place(Attributes v) { return placeOnGrid(float2(v.uv.x, 0.5 + 0.5 * v.uv.y)); }
+            Varyings Place(Attributes v) { return placeOnGrid(float2(v.position.x, 0.5 + 0.5 * v.position.y)); }
             float4 Shade(Varyings i) { return shade(i, (int)_Quantity, u_minus_shape.x > 0.0); }
 
             #include "../../Draw.cginc"
