@@ -29,7 +29,7 @@ def test_a_debriefs_link_plays_the_recording_from_just_before_the_fault(visit, t
             wait_for(lambda: any(event.kind == "result" for event in ada.events()))
         tab = visit(f"{running.at.page}instructor")
         address = watch_the_first_fault(tab)
-        tab.until(lambda: "vrflow serve --source a & b.mcap" in tab.text(".notices"))
+        tab.until(lambda: 'in the recording "a & b.mcap"' in tab.text(".notices"))
         tab.page.close()
     at = float(re.search(r"at=([\d.]+)", address)[1])
     assert 1.5 <= at <= hit - 2.9

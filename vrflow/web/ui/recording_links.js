@@ -38,7 +38,8 @@ export class RecordingLinks {
     const control = (/** @type {string} */ id) => this.#mirror?.scene.controls.find((each) => each.id === id);
     const [file, position] = [control("replay.file"), control("replay.position")];
     if (file?.kind !== "choice" || file.options[0] !== name || position?.kind !== "slider") {
-      const text = `To watch that, run "vrflow serve --source ${name}", and open its /instructor page.`;
+      // Anyone can write a link, so its name stays out of the command that the user is told to run.
+      const text = `That is in the recording "${name}". Replay it with "vrflow serve --source FILE", and open its /instructor page.`;
       this.#notices.add({ level: "warning", text });
       return;
     }

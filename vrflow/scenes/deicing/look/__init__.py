@@ -2,7 +2,7 @@
 
 from vrflow.scenes.deicing.look.aircraft import airframe
 from vrflow.scenes.deicing.look.apron import COLORMAPS, ground
-from vrflow.scenes.deicing.look.materials import METAL, SKIN, TYPE_I, TYPE_IV, coats, mesh
+from vrflow.scenes.deicing.look.materials import SKIN, TYPE_I, TYPE_IV, coats, mesh
 from vrflow.scenes.deicing.look.setting import layers, mounts
 from vrflow.scenes.deicing.look.truck import BASKET_RADIUS, PIVOT_HEIGHT, Truck
 from vrflow.scenes.deicing.look.weather import outdoors, spray, steam
@@ -10,7 +10,6 @@ from vrflow.scenes.deicing.look.weather import outdoors, spray, steam
 __all__ = [
     "BASKET_RADIUS",
     "COLORMAPS",
-    "METAL",
     "PIVOT_HEIGHT",
     "SKIN",
     "TYPE_I",
