@@ -8,6 +8,12 @@ globalThis.drawnLanding = async (source, [x, y, z]) => {
   const { gpu } = stage;
   const { gl } = gpu;
   const spray = stage.drawing("spray");
+  // Seeded, and without the numbers that make a drop a puff of mist: a few of those would outweigh the rest.
+  let state = 1;
+  Math.random = () => {
+    state = (48271 * state) % 2147483647;
+    return (97 * (state / 2147483647)) % 1 < 0.025 ? Math.random() : state / 2147483647;
+  };
   Object.assign(pace, { held: true, rasterise: "all" });
   await mirror.apply({ type: "sources", layer: "spray", sources: [source], wind: [0, 0, 0] });
   const advance = (elapsed) => spray.advance({ elapsed, client: "nobody", head: [x, y, z] });

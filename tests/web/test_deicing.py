@@ -12,8 +12,6 @@ from vrflow.scenes.deicing.display import plumes
 from vrflow.scenes.deicing.physics.spray import PATTERNS, position_of
 from vrflow.scenes.deicing.wing import INLET
 
-SEEDED = "{ let state = 1; Math.random = () => (state = (48271 * state) % 2147483647) / 2147483647 }"
-
 
 @pytest.fixture(scope="module")
 def page():
@@ -22,7 +20,7 @@ def page():
 
 
 def test_each_pattern_is_drawn_landing_where_its_parcels_do_in_a_gust(visit, page):
-    tab = visit(page + "?watch", then=script("spray.js") + SEEDED).live()
+    tab = visit(page + "?watch", then=script("spray.js")).live()
     for name, pattern in PATTERNS.items():
         held = nozzle((1.0, 3.8 if name == "Cone" else 5.1, 4.5), (0.1, -1.0, 0.0), name)
         air = blowing(9.0, -6.0)
@@ -31,8 +29,10 @@ def test_each_pattern_is_drawn_landing_where_its_parcels_do_in_a_gust(visit, pag
             [air.carry(held.position, held.direction, pattern, step) for step in range(20)]
         )
         landed = position_of(landings).mean(0)
-        drawn = tab.run("given => drawnLanding(...given)", [msgspec.to_builtins(source), landed.tolist()])
-        assert np.linalg.norm(drawn - landed[::2]) < 0.1, name
+        # A streak is drawn at the depth of its middle, which is 9 ms behind the drop at its head.
+        middle = landed + (held.position - landed) * 0.009 / landings["seconds"].mean()
+        drawn = tab.run("given => drawnLanding(...given)", [msgspec.to_builtins(source), middle.tolist()])
+        assert np.linalg.norm(drawn - landed[::2]) < 0.04, name
 
 
 def test_spray_into_the_inlet_with_a_mouse_is_seen(visit, page):

@@ -55,7 +55,7 @@ def page():
 
 def open_yard(visit, page, **options):
     tab = visit(page, **options)
-    tab.until("Boolean(app.show?.stage?.sky.showing && app.show.mirror.arrays.size)")
+    tab.until("Boolean(app.show?.stage?.ready && app.show.stage.sky.showing && app.show.mirror.arrays.size)")
     tab.page.add_style_tag(content=".cards, .notices { display: none }")
     return tab, Yard.running
 

@@ -27,8 +27,8 @@ def page():
 
 
 def open_volume(visit, page, **options):
-    tab = visit(page, then="pace.rasterise = 'textures'", **options)
-    tab.until("Boolean(app.show?.stage?.slice('cut').showing)")
+    tab = visit(page, **options)
+    tab.until("Boolean(app.show?.stage?.ready && app.show.stage.slice('cut').showing)")
     tab.page.add_style_tag(content=".cards, .notices { display: none }")
     return tab
 
@@ -61,10 +61,9 @@ def test_each_layer_shows_the_flow_at_its_point_of_the_world(visit, page):
     show_only(tab, "smoke")
     tab.page.mouse.down()
     np.testing.assert_allclose(tab.run("app.show.hand.pose.position"), CLEAR_OF_THE_EDDY, atol=0.01)
-    tab.run("pace.draw(6)")
     tab.run("app.show.stage.drawTool = () => {}")
     tip, downwind = place(tab, CLEAR_OF_THE_EDDY), place(tab, CLEAR_OF_THE_EDDY + 0.02 * WIND_IN_WORLD)
-    drawn = middle_of(tab.screenshot(2), box, lambda r, g, b: r > 30) - tip
+    drawn = middle_of(tab.screenshot(6), box, lambda r, g, b: r > 30) - tip
     assert drawn @ (downwind - tip) > 0.97 * np.linalg.norm(drawn) * np.linalg.norm(downwind - tip)
 
 
