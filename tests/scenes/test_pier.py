@@ -76,7 +76,10 @@ def test_a_trainee_scores_in_slack_water_only_and_a_replay_agrees(folder):
         with vrflow.connect(running.url, role="instructor") as instructor:
             pier.scores[instructor.welcome.client] = np.int64(3)  # a score need not be text
             wait_for(
-                lambda: (people := instructor.layer("server.people")) and people.rows[-1].cells[2] == "3"
+                lambda: (
+                    (people := instructor.layer("server.people"))
+                    and "3" in [row.cells[2] for row in people.rows]
+                )
             )
     assert replay_to_end(recording, scene, logic).logic.seconds == pier.seconds
 

@@ -1,5 +1,6 @@
 """The wing lesson."""
 
+import numpy as np
 from msgspec.structs import replace
 
 from vrflow.errors import SceneError
@@ -11,6 +12,8 @@ from vrflow.scenes.logic import Setup
 from vrflow.scenes.wing.exercise import ANTICLOCKWISE, CLOCKWISE, DOWNWASH, TASKS, WingExercise
 from vrflow.scenes.wing.wake import WingWake
 from vrflow.solvers.bodies import Wing
+
+_INSIDE = np.array([0.0, 0.7, 0.8])  # chords from the wake's axis, which leaves a head clear of the vortices
 
 
 class Record(LessonRecord, frozen=True):
@@ -25,7 +28,8 @@ class WingLesson(Lesson[WingWake]):
         super().__init__(setup)
         grid, wake = setup.model.grid, self.wake
         section = wake.section_x, float(wake.tail[1]), grid.middle[2]
-        self.viewpoint = replace(self.viewpoint, inside=vector(to_world(self.plane, section)))
+        head = np.add(section, wake.length * _INSIDE)
+        self.viewpoint = replace(self.viewpoint, inside=vector(to_world(self.plane, head)))
         cut, cell = layers.Cut(section, (1.0, 0.0, 0.0)), grid.spacing[1] * self.magnification
         self.layers = [replace(each, cut=cut) if each.id == "field" else each for each in self.layers]
         # A mouse can then hold the probe just above the wing, too.
