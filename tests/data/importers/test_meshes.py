@@ -308,6 +308,15 @@ def test_other_solvers_files_that_are_cut_short_are_refused(tmp_path, write, nam
         imported(tmp_path, tmp_path, **SI)
 
 
+@pytest.mark.parametrize(
+    "rest", ["", "\n\n", ', T="a\n1 2 3 4 5 6 7 8\n', ", K=999999999\n1 2 3 4 5 6 7 8\n"]
+)
+def test_a_tecplot_zone_that_lacks_its_values_is_refused_before_vtk_waits_for_them(tmp_path, rest):
+    (tmp_path / "a.dat").write_text(f"VARIABLES = X, Y, U, V\nZONE I=2, J=2, DATAPACKING=BLOCK{rest}")
+    with pytest.raises(InputError, match="fewer values than its header promises"):
+        imported(tmp_path / "a.dat", tmp_path, **SI, dt=1)
+
+
 ODD_NAME = 'a <"b"> & é'
 
 

@@ -61,7 +61,8 @@ def _write(
 ) -> ImportReport:
     """The first of `outputs` is the dataset."""
     output = outputs[0]
-    with ExitStack() as stack:
+    # Whatever overflows counts as missing, or is refused by name.
+    with ExitStack() as stack, np.errstate(all="ignore"):
         job = Job(settings, stack.enter_context(scratch_folder(output.parent)))
         inputs = find_inputs(given, job, [path for path in outputs if path.exists()])
         advance = stack.enter_context(progress("Importing", len(inputs)))

@@ -165,6 +165,7 @@ def blaming(path: Path) -> Iterator[None]:
         ValueError,
         LookupError,
         TypeError,
+        OverflowError,
         EOFError,
         SyntaxError,
         RuntimeError,

@@ -188,7 +188,10 @@ class Bench:
         self._rested = self._wall + seconds - _SHORT
         if self._busy.get(person) is not turns:
             return
-        turns.rested, desk = self._wall + _RESTING * seconds, self._desks[person]
+        rest, desk = _RESTING * seconds, self._desks[person]
+        if with_map:  # a slow one puts off the next map, while the probes go on
+            turns.map_due, rest = max(turns.map_due, self._wall + rest), min(rest, _MAP_REFRESH)
+        turns.rested = self._wall + rest
         for update in shown.updates:
             self._show(update, person)
         if shown.fields is not None:

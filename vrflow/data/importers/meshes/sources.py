@@ -1,6 +1,7 @@
 """The snapshots of a file as meshes, through pyvista's readers."""
 
 import json
+import math
 import mmap
 import re
 import shutil
@@ -183,10 +184,10 @@ def _zone(path: Path, zone: str, variables: list[str], job: Job) -> Any:
     zone = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "E", zone)
     if "*" in zone:
         zone = re.sub(r"\b(\d{1,6})\*([^\s,]+)", lambda run: f"{run[2]}\n" * int(run[1]), zone)
+    numbers = _count_values(path, zone)
     copy = job.scratch / "zone.dat"
     copy.write_text(f"VARIABLES = {', '.join(map(json.dumps, aliases))}\n{zone}", encoding="utf-8")
     (mesh,) = _read(copy)
-    numbers = len(re.findall(r"(?<![^\s,])[-+.\d]", zone[zone.find("\n", zone.rfind("=")) :]))
     if numbers < sum(len(mesh[alias]) for alias in aliases[2:]) + 2 * mesh.n_points:
         raise InputError(f"{path} is cut short")
     mesh.point_data["X"], mesh.point_data["Y"] = np.array(mesh.points[:, :2]).T
@@ -200,3 +201,15 @@ def _zone(path: Path, zone: str, variables: list[str], job: Job) -> Any:
         raise InputError(f"{path} has no x and y; name them as in --variable x={variables[0]}")
     mesh.points = np.stack([mesh.point_data.get(place, np.zeros(mesh.n_points)) for place in places], 1)
     return mesh
+
+
+def _count_values(path: Path, zone: str) -> int:
+    """VTK reads on for ever in a zone that has none, and makes room for all that a header promises."""
+    plain = re.sub(r'"[^"\n]*"|#.*', "", zone)
+    rest = plain[plain.rfind("=") + 1 :].partition("\n")[2]
+    numbers, header = len(re.findall(r"(?<![^\s,])[-+.\d]", rest)), plain[: len(plain) - len(rest)]
+    sides = math.prod(tecplot.setting(header, name) or 1 for name in "IJK")
+    counts = [tecplot.setting(header, name) or 1 for name in ("N(?:ODES)?", "E(?:LEMENTS)?")]
+    if '"' in plain or numbers < 2 * max(1, sides if counts == [1, 1] else 1, *counts):
+        raise InputError(f"{path} is damaged or cut short: a zone has fewer values than its header promises")
+    return numbers
