@@ -53,13 +53,14 @@ def flow_round(folder, content, keys="position = [1, 1, 1]"):
         ("a.stl", text_stl(CUBE).encode()),
         ("a.stl", text_stl(CUBE).upper().replace("\n", "\r\n").replace(".", ",").encode("utf-8-sig")),
         ("a.obj", cube_obj().encode()),
+        ("a.obj", cube_obj(CUBE_SIDES * 2).encode()),
         ("a.obj", cube_obj().replace("\n", " # Flügel\r").encode("cp1252")),
         (
             "a.obj",
             cube_obj().replace("f 1 2 4 3", "vt 0 0\nvn 1 0 0\ng nose\nf -8/1/1 2//1 \\\n 4/1 3").encode(),
         ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_cube_reads_the_same_however_it_was_saved(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
@@ -107,6 +108,7 @@ def test_a_mesh_in_a_config_is_the_solid_of_its_grid(tmp_path):
             "scale = 1",
             r"inside the 5 x 3 x 3 m channel. It would fit with position = \[1, 1, 1\]",
         ),
+        (CUBE_SIDES[1:] * 2, "position = [1, 1, 1]", "not closed"),
         (CUBE_SIDES, "scale = 50", "set scale = 1"),
         (CUBE_SIDES, "scale = 0.001, position = [1, 1, 1]", "under 3 cells across.* set scale = 1"),
     ],
@@ -122,6 +124,22 @@ def test_a_turned_cube_holds_exactly_the_points_within_it(seed):
     points = turn.inv().apply(np.stack(np.meshgrid(*AXES, indexing="ij")[::-1], -1).reshape(-1, 3) + 0.013)
     found = inside(Surface(turn.apply(CUBE.vertices) - 0.013, CUBE.facets), AXES)
     assert np.array_equal(found.ravel(), ((points > 0) & (points < 1)).all(1))
+
+
+def test_a_file_with_z_up_is_stood_up(tmp_path):
+    tall = cube_obj().replace(" 1\n", " 1.5\n", 4)
+    surface = flow_round(tmp_path, tall, 'up = "z", position = [1, 1, 2]').body.surface()
+    assert np.array(surface.bounds).tolist() == [[1, 1, 1], [2, 2.5, 2]]
+    assert volume(surface) == pytest.approx(1.5)
+
+
+@pytest.mark.parametrize(
+    ("other", "cells"), [(CUBE.vertices / 2, 1000), (CUBE.vertices + np.eye(3)[0], 2000)]
+)
+def test_parts_may_share_a_corner_or_a_side(tmp_path, other, cells):
+    both = Surface(np.vstack([CUBE.vertices, other]) - 0.95, np.vstack([CUBE.facets, CUBE.facets + 8]))
+    (tmp_path / "a.stl").write_bytes(binary_stl(both))
+    assert inside(read_mesh(tmp_path / "a.stl"), AXES).sum() == cells
 
 
 def test_parts_that_overlap_are_one_solid():

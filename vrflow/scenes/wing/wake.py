@@ -15,7 +15,7 @@ LEFT, RIGHT = 1, -1  # along z, for one who stands behind the wing and looks ups
 ROLLED_UP, SECTION = 0.5, 1.5
 _TIP_REACH = 0.5  # chords along the span; further in, the shed vortices have vorticity of their own
 _CORE = 0.7  # of the peak vorticity: the core is the middle of all that is stronger
-_STALLED = 0.6  # the share of the span on which separation is looked for; the tips' flow stays attached
+_STALLED = 0.6  # the share of the span on which separation is looked for, clear of the tips' flow
 _OFF_THE_WALL = 1.0  # cells
 
 

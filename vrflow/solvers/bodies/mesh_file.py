@@ -54,7 +54,7 @@ def read_mesh(path: Path) -> Surface:
     if corners.size and np.ptp(corners, axis=(0, 1)).any():
         loose = Surface(corners.reshape(-1, 3), np.arange(triangles.size).reshape(-1, 3))
         if len((surface := loose.welded()).facets):
-            return surface
+            return surface.single_sided()
     raise InputError(f"{path} holds no triangles")
 
 

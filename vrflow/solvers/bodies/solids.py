@@ -1,6 +1,6 @@
 """Bodies in a volume. The wind blows along x, y is up, and a wing's span lies along z."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -49,7 +49,7 @@ class Wing(Settings, frozen=True, tag_field="shape", tag="wing"):
 
 
 class Mesh(Settings, frozen=True, tag_field="shape", tag="mesh"):
-    """Any triangles: scaled, turned nose up about their own origin, then moved to `position`.
+    """Any triangles: stood up, scaled, turned nose up about their own origin, then moved to `position`.
 
     A config gives a `file`, which is read into `vertices` and `triangles` as the config loads.
     """
@@ -59,6 +59,7 @@ class Mesh(Settings, frozen=True, tag_field="shape", tag="mesh"):
     position: Point = (0.0, 0.0, 0.0)
     scale: Positive = 1.0
     angle_degrees: Finite = 0.0
+    up: Literal["y", "z"] = "y"  # the file's axis that becomes y
 
     def __post_init__(self) -> None:
         if not self.triangles or len(self.vertices) % 12 or len(self.triangles) % 12:
@@ -69,6 +70,7 @@ class Mesh(Settings, frozen=True, tag_field="shape", tag="mesh"):
 
     def surface(self) -> Surface:
         vertices = np.frombuffer(self.vertices, "<f4").reshape(-1, 3).astype(np.float64)
+        vertices = vertices if self.up == "y" else vertices[:, [0, 2, 1]] * [1, 1, -1]
         triangles = np.frombuffer(self.triangles, "<u4").reshape(-1, 3).astype(np.intp)
         return Surface(pitched(self.scale * vertices, self.angle_degrees) + self.position, triangles)
 

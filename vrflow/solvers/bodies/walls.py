@@ -43,8 +43,7 @@ def _lines(surface: Surface, axes: Sequence[Floats], along: int) -> Iterator[_Li
     """Each grid line along that axis that meets the body: its index, and where it enters and leaves."""
     across = [axis for axis in range(len(axes)) if axis != along]
     corners = surface.vertices[:, [along, *across]][surface.facets]
-    parts = surface.parts()[surface.facets[:, 0]]
-    for place, walls in _sections(corners, parts, [axes[axis] for axis in across]):
+    for place, walls in _sections(corners, surface.parts, [axes[axis] for axis in across]):
         index: tuple[int | slice, ...] = (*place[:along], slice(None), *place[along:])
         yield index[::-1], walls
 
