@@ -1,4 +1,4 @@
-"""The installed vrflow serves both scenes, the viewer and the web page, with no checkout to lean on."""
+"""The installed vrflow serves the shipped scenes, the viewer and the web page, with no checkout to lean on."""
 
 import os
 import subprocess
@@ -36,4 +36,5 @@ if __name__ == "__main__":
         os.environ["VRFLOW_HOME"] = folder
         check("cylinder")
         check("deicing")
+        check("wing")
         os.chdir(sys.prefix)

@@ -1,5 +1,8 @@
 """What the pipeline makes of the misfit at its sensors: the bound, the flag and the corrections."""
 
+import copy
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -53,6 +56,19 @@ def test_the_misfit_corrects_the_estimate_of_another_rig():
     for row, uncorrected in zip((-1, -6), alone, strict=True):
         corrected = pipeline.fields_at(t[row])
         assert np.abs(corrected - fields[row]).mean() < 0.97 * np.abs(uncorrected - fields[row]).mean()
+
+
+def test_the_flag_does_not_depend_on_how_fast_the_flow_is():
+    scene, times = load_scene("cylinder"), 20
+    spec = copy.deepcopy(scene.model())
+    spec.fields[:] = [replace(field, scale=times * field.scale) for field in spec.fields]
+    spec.validation["mean_absolute_error"] *= times
+    spec.network["calibration"]["bound"]["quadratic"][0][0] += float(np.log(times))
+    faster = Pipeline(dataclasses.replace(scene, models={"modal": spec}), device="cpu")
+    t, _, readings = unlike()
+    usual, scaled = play(t, readings), play(t, readings, pipeline=faster)
+    assert [each.outside for each in scaled] == [each.outside for each in usual]
+    assert scaled[-1].error[1] == pytest.approx(times * usual[-1].error[1], rel=0.01)
 
 
 def test_a_rig_like_those_of_the_training_is_followed_and_not_flagged():

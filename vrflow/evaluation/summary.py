@@ -13,9 +13,10 @@ def _cells(summary: dict[str, Any]) -> list[str]:
 def headline(results: dict[str, Any]) -> str:
     runs = "its test runs" if results["held_out"] else "all its runs, since none is marked as held out"
     units = f" in {results['units']}" if results["units"] else ""
+    fields = ", ".join(results["fields"]) if len(results["fields"]) > 2 else " and ".join(results["fields"])
     return (
         f"{results['scene']} ({results['model']}) on {results['dataset']}, {runs}. "
-        f"Errors of {' and '.join(results['fields'])}{units}, over the fluid."
+        f"Errors of {fields}{units}, over the fluid."
     )
 
 

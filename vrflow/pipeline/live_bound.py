@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vrflow.data.scene_file import ModelSpec
-from vrflow.fields import Floats
+from vrflow.fields import Floats, scored_fields
 from vrflow.pipeline.error_bound import BoundFit
 from vrflow.pipeline.kernels import Scalars, clip, dot, scalars, step
 from vrflow.pipeline.recent_knots import RecentKnots, recall
@@ -24,6 +24,7 @@ _SURPRISE_RANGE = (1.0, 1.3)
 # The rig is unlike the scene where the evidence is so many times that bound, and the network's own guess.
 _UNLIKE_BOUND, _UNLIKE_GUESS = 1.25, 3.3
 _FAR_BEYOND = 2.4  # or so many times the bound alone
+_MEAN_OVER_GUESS = 0.4  # a guess is a 90% bound on the root-mean-square, in the textures' units
 _FEW_CHANNELS = 16
 _BENT_TO = 6  # channels' worth of misfit, which the model hides by bending to the readings
 _NARROWEST = 4.0  # times the mean error on validation data, below which no bound is narrowed
@@ -40,6 +41,7 @@ class LiveBound(NamedTuple):
     window: float
     most_missing: float
     usual_error: float
+    per_guess: float  # the mean error in SI units that the network's guess stands for
     per_distance: float
     swing: float
     mean: Floats  # these three are the sensitivity's
@@ -55,6 +57,7 @@ class LiveBound(NamedTuple):
             float(timing.window),
             float(fit.most_missing),
             float(spec.validation.get("mean_absolute_error") or math.inf),
+            _MEAN_OVER_GUESS * spec.fields[scored_fields(spec.fields)[0]].scale,
             sensitivity.per_distance,
             sensitivity.swing,
             sensitivity.mean,
@@ -93,7 +96,8 @@ def note_misfit(
     state.counted = share * (1 + _BENT_TO / max(state.used, _FEW_CHANNELS))
     implied = state.counted * misfit
     # A network that has met many rigs sees that one is strange, and raises its guess to match.
-    over_bound, over_guess = implied / (bound + 1e-30), implied / (min(guess, live.usual_error) + 1e-30)
+    expected = min(live.per_guess * guess, live.usual_error)
+    over_bound, over_guess = implied / (bound + 1e-30), implied / (expected + 1e-30)
     if systematic < 0:
         state.over_bound = min(over_bound, _MISFIT_RANGE[1])
     else:
