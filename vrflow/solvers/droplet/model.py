@@ -61,7 +61,9 @@ class Droplets:
 
         `heating` is (5, n), as for `drive`. `observed` is the true last outputs (n, 2 + modes).
         """
-        totals, size = np.empty((len(which), 2), np.float32), len(which) // (len(which) // _BATCH + 1) + 1
+        # Several batches come in pairs, so that neither thread waits for the other.
+        batches = 1 if len(which) < _BATCH else 2 * (len(which) // (2 * _BATCH) + 1)
+        totals, size = np.empty((len(which), 2), np.float32), len(which) // batches + 1
 
         @torch.inference_mode()
         def step_batch(first: int) -> None:
