@@ -95,12 +95,15 @@ class Bench:
 
     def operate(self, person, slip=None, **options):
         """Let the operator of examples/ do the job as this person, and return the result."""
+        self.play(person, Operator(Seat(self, person), slip, **options).job())
+        return self.attempt.result()
+
+    def play(self, person, operators_poses):
         start = self.t
-        for count, (tool, *pose, drive) in enumerate(Operator(Seat(self, person), slip, **options).job()):
+        for count, (tool, *pose, drive) in enumerate(operators_poses):
             while (t := start + count / POSES_A_SECOND) > self.t + 1 / self.rate:
                 self.wait(1 / self.rate)
             self.hold(person, *pose, t=t, tool=tool, drive=drive)
-        return self.attempt.result()
 
     def told(self, person):
         return [event.text for event, to in self.events if to in (None, person.id)]

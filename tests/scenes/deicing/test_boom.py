@@ -62,6 +62,16 @@ def test_coming_too_close_costs_a_mark_and_striking_the_aircraft_fails():
     assert page.count("drove the basket too close") == page.count("struck the aircraft with the boom") == 1
 
 
+def test_a_basket_that_was_against_the_wing_before_the_start_is_marked_if_it_stays_there():
+    bench = Bench(ADA, scenario=BOOM, rate=10)
+    drive(bench, (1, 0, 0), 3.3)
+    drive(bench, (0, -1, 0), 5)
+    assert not bench.attempt.tallies
+    bench.press(ADA, "start")
+    bench.wait(1)
+    assert bench.attempt.result().crew.marks["clearance"] == 0
+
+
 def test_a_trainees_nozzle_stays_within_an_arm_of_the_basket_and_an_instructors_goes_anywhere():
     bench = Bench(ADA, BEN, INSTRUCTOR, scenario=BOOM, rate=10)
     assert (basket(bench, ADA)[2], basket(bench, BEN)[2], basket(bench, INSTRUCTOR)) == (8, -8, None)

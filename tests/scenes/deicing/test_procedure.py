@@ -1,8 +1,12 @@
 """The operator of examples/: by the book on the shipped scenario, and with each slip on a shorter one."""
 
+from itertools import chain
+
 import pytest
 
-from tests.scenes.deicing.bench import ABOVE_THE_WING, ADA, Bench
+from examples.deicing_procedure import TYPE_I, TYPE_IV, Operator
+from tests.scenes.deicing.bench import ABOVE_THE_WING, ADA, BEN, Bench, Seat
+from vrflow.errors import InputError
 from vrflow.scenes.deicing.marking.advice import advice, verdict_line
 
 SHORT = {
@@ -149,3 +153,24 @@ def test_a_bay_is_checked_only_by_a_stroke_after_its_treatment():
     assert "reported the check complete with 0% of it done" in [f.text for f in bench.attempt.log.faults]
     bench.press(ADA, "report")
     assert bench.attempt.result().findings.checked == pytest.approx(1 / 6)
+
+
+def test_type_iv_that_has_been_hosed_off_no_longer_counts():
+    bench = Bench(ADA, scenario=TAIL, rate=9)
+    operator = Operator(Seat(bench, ADA))
+    sheet = operator.sheet("left tailplane")
+    found = []
+    for fluid, manner in (("Type I", TYPE_I), ("Type IV", TYPE_IV), ("Type I", TYPE_I)):
+        bench.press(ADA, "fluid", fluid)
+        bench.play(ADA, chain(operator.sweep(sheet, "nozzle", *manner), operator.rest(12)))
+        found.append(bench.attempt.result().findings)
+    assert [each.due.fluid for each in found] == ["Type I", "Type IV", "Type I"]
+    assert found[1].covered > 0.9 and found[2].covered < 0.1
+
+
+def test_a_watcher_cannot_replace_the_crews_report():
+    bench = one_step()
+    bench.logic.join(BEN)
+    spray(bench, 0.3)
+    with pytest.raises(InputError, match="sprayed or checked can report"):
+        bench.press(BEN, "report")

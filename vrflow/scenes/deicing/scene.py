@@ -192,7 +192,12 @@ class Deicing(SharedControls):
             trainee.boom = None
         self._show_choices(person.id)
 
+    def _require_crew(self, person: Person, deed: str) -> None:
+        if person.role != "instructor" and person.id not in self.exercise.attempt.tallies:
+            raise InputError(f"only those who have sprayed or checked can {deed}")
+
     def _report(self, person: Person) -> None:
+        self._require_crew(person, "report")
         choices = self.exercise.trainees[person.id].choices
         start = 3600 * int(choices.report_hour) + 60 * int(choices.report_minute)
         report = Report(choices.report_fluid, choices.report_concentration, float(start))
@@ -201,9 +206,8 @@ class Deicing(SharedControls):
 
     def _finish(self, person: Person) -> None:
         exercise = self.exercise
+        self._require_crew(person, "finish the attempt")
         if person.role != "instructor":
-            if person.id not in exercise.attempt.tallies:
-                raise InputError("only those who have sprayed can finish the attempt")
             if exercise.phase == "paused":
                 raise InputError("the attempt is paused; press Finish once it runs again")
             exercise.trainees[person.id].finished_at = exercise.t

@@ -125,7 +125,7 @@ class Attempt:
         litres = sum(tally.litres for tally in self.tallies.values())
         self.timeline.append((round(self.inspection.share(State.ICED), 4), round(litres, 2)))
         self.inspection.watch()
-        self.procedure.forget_washed_off()
+        self.procedure.forget_washed_off(self.inspection.share(State.COVERED))
         if self.procedure.withdraw_stale_report():
             self.log.note("More was sprayed after the report, so it no longer stands")
             self.log.hints.append(Hint("fault", "More has been sprayed, so report again at the end."))

@@ -76,6 +76,10 @@ class Boom:
             return self._drive(drive * (BASKET_SPEED * dt / max(math.hypot(*drive), 1.0)))
         return None
 
+    def forget_mishaps(self) -> None:
+        """One that is going on then counts as new."""
+        self._near = self._touching = False
+
     def hold(self, position: Floats, reach: float) -> Floats:
         """The nearest to `position` that its rider can get a tool."""
         return _towards(self.basket + CHEST * _UP, position, reach)
@@ -121,7 +125,8 @@ class Boom:
         self.basket = self.base + _STOWED
         if self.base is self._route[0]:
             self._route.popleft()
-            self._room, self._near, self._touching = self._room_at(self.basket), False, False
+            self._room = self._room_at(self.basket)
+            self.forget_mishaps()
 
     def _berth_position(self) -> Floats:
         part = PARTS[self.station]

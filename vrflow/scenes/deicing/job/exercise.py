@@ -135,6 +135,9 @@ class Exercise:
 
     def run(self, since: float | None = None) -> None:
         """Start or resume, from the last tick or from a later time."""
+        for trainee in (self.trainees | self._absent).values():
+            if trainee.boom and self.phase == "ready":
+                trainee.boom.forget_mishaps()
         self.phase, self._stepped_to = "running", max(self._stepped_to, since or 0.0)
         self.end_stall()
 

@@ -8,7 +8,7 @@ from vrflow.fields import Floats
 from vrflow.scenes.deicing.aircraft.skin import BAY_PARTS, Place, bay_at
 from vrflow.scenes.deicing.marking.results import Report
 from vrflow.scenes.deicing.physics.fluids import FLUIDS, TYPE_I, TYPE_IV, Fluid
-from vrflow.scenes.deicing.physics.patch import ICES, NEVER, TRACE
+from vrflow.scenes.deicing.physics.patch import ICES, TRACE
 from vrflow.scenes.deicing.physics.surface import Surface, frozen_on
 from vrflow.scenes.deicing.physics.survey import State
 from vrflow.scenes.deicing.scenario import Scenario
@@ -20,6 +20,7 @@ _STROKE = 0.5  # m that the wand must travel in a bay
 _LONGEST_SLIDE = 0.2  # m from one touch to the next; more is a jump
 _WAND_RADIUS = 0.06
 _SECOND_STEP = 0.1  # the share of the area that Type IV must cover to be the last application
+_WASHED_OFF = 0.25  # of the most that it has covered
 _AFTER_REPORT = 2.0  # litres on the aircraft that make a report void
 
 
@@ -36,6 +37,7 @@ class Procedure:
             float
         )  # litres of Type I on the aircraft, by concentration
         self._began: dict[int, float] = {}  # by fluid: when it first landed
+        self._most_covered = 0.0
         self.report: Report | None = None
         self._since_report = self._checked_at_report = 0.0
 
@@ -105,10 +107,12 @@ class Procedure:
             return TYPE_IV, self._began[TYPE_IV]
         return (TYPE_I, self._began[TYPE_I]) if self._began else None
 
-    def forget_washed_off(self) -> None:
-        """Type IV that has all been removed again was no application."""
-        if TYPE_IV in self._began and (self._surface.patches["coated_at"] == NEVER).all():
-            del self._began[TYPE_IV]
+    def forget_washed_off(self, covered: float) -> None:
+        """Type IV that has mostly been removed again was no application."""
+        if covered < _WASHED_OFF * self._most_covered:
+            self._began.pop(TYPE_IV, None)
+            self._most_covered = 0.0
+        self._most_covered = max(self._most_covered, covered)
 
     def due(self, covered: float) -> Report | None:
         if not (last := self.last_application(covered)):

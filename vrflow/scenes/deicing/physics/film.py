@@ -30,6 +30,7 @@ _STIRRING = 0.3  # K above melting at which a resting droplet starts to be stepp
 _SOAKING = 2.0  # kg of film that a kg of snow holds
 _SNOW_IN_FILM, _SNOW_ON_SKIN = 3.0, 0.02  # the shares of their spare heat that they give to snow in a second
 _COATED, _WASHED_OFF = 0.15, 0.03  # kg/m2 of Type IV
+_RINSING = 10.0  # s after Type I in which what it carries off no longer counts as a coat
 
 
 class Surroundings(NamedTuple):
@@ -126,12 +127,13 @@ def exchange(
 def _follow_treatment(patch: np.record, now: float) -> None:
     frozen = patch.snow + patch.load * (1 - patch.liquid)
     patch.cleaned |= frozen < TRACE / 2
-    if patch.gel < _WASHED_OFF:
+    rinsed = patch.heated_at != NEVER and now - patch.heated_at < _RINSING
+    if patch.gel < (_COATED if rinsed else _WASHED_OFF):
         patch.coated_at, patch.thickest, patch.waited = NEVER, 0.0, 0.0
     elif patch.gel > _COATED and patch.coated_at == NEVER:
         patch.coated_at, patch.waited = now, 0.0 if patch.heated_at == NEVER else now - patch.heated_at
         patch.buried |= frozen >= TRACE
-    patch.thickest = max(patch.thickest, patch.gel)
+    patch.thickest = patch.gel if rinsed else max(patch.thickest, patch.gel)
 
 
 @njit(cache=True)

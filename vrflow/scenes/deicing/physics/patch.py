@@ -41,7 +41,7 @@ PATCH = np.dtype(
                 "coverage",  # kg/m2 of Type I in all
                 "heated_at",  # s: when Type I last landed
                 "coated_at",  # s: when Type IV arrived, unless it has been washed off since
-                "thickest",  # the most `gel` since then
+                "thickest",  # the most `gel` since then, or since Type I last rinsed it
                 "waited",  # s from the one to the other
             )
         ),
