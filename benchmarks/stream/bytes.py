@@ -50,8 +50,8 @@ def zfp_bytes(planes: Sequence[Floats], bounds: Sequence[float]) -> int:
     return total
 
 
-def on_the_wire(*arguments: object) -> tuple[float, float, float, list[Frame]]:
-    """Bytes a second down and up with WebSocket's framing, frames a second, and some of the frames."""
+def on_the_wire(*arguments: object) -> tuple[float, float, float, float, list[Frame]]:
+    """Bytes a second down and up with WebSocket's framing, frames a second, time scale, and some frames."""
     with (
         serve_in_subprocess(*arguments) as server,
         proxy(server.url, Link()) as link,
@@ -65,18 +65,20 @@ def on_the_wire(*arguments: object) -> tuple[float, float, float, list[Frame]]:
         *counts, seconds = (
             np.array([link.down, link.up, stream.frames_received, time.perf_counter()]) - before
         )
+    scale = (frames[-1].t - frames[0].t) / (seconds * (1 - 1 / len(frames)))
     if any(frame.stale for frame in frames):
         print("  (some frames were stale, so the machine is too busy for this figure to count)")
-    return counts[0] / seconds, counts[1] / seconds, counts[2] / seconds, frames
+    return counts[0] / seconds, counts[1] / seconds, counts[2] / seconds, scale, frames
 
 
 def report_stream(title: str, target: str, *arguments: object) -> None:
     print(title)
-    down, up, rate, frames = on_the_wire(*arguments)
+    down, up, rate, scale, frames = on_the_wire(*arguments)
     stream = frames[0].stream
     bounds = [stream.bound * field.range for field in stream.fields]
     peer = RATE * np.mean([sz3_bytes([*frame.fields.values()], bounds) for frame in frames])
     print(f"  {down / 1e3:.1f} kB/s down and {up / 1e3:.2f} kB/s up, at {rate:.0f} frames a second")
+    print(f"  played at time scale {scale:.2g}")
     print(f"  SZ3 at {RATE} Hz: {peer / 1e3:.0f} kB/s, {peer / down:.1f} times as much{target}")
     print(f"  the basis, once: {stream.basis.size / 1e6:.2f} MB for {stream.modes} modes")
 

@@ -34,10 +34,13 @@ def test_coats_cover_a_finish_where_their_columns_say(studio):
     bare = patch(shot, (-0.24, 0, 0))
     shot.show_columns("plate", snow=[1, 0, 0, 1], gel=[0, 1, 1, 0])
     shot.shoot()
-    assert patch(shot, (-0.24, 0, 0)).min() > bare.max() + 60 and hue(patch(shot, (0.24, 0, 0))) == "g"
+    assert patch(shot, (-0.24, 0, 0)).min() > bare.max() + 60
+    red, green, blue = patch(shot, (0.28, 0, 0))
+    assert green > max(red, blue) + 20
     shot.show_columns("plate", wet=[1, 1, 1, 1])
     shot.shoot()
-    assert hue(patch(shot, (-0.24, 0, 0))) == "r"
+    red, green, blue = patch(shot, (-0.24, 0, 0))
+    assert red > green + 15 > blue + 15
 
 
 def test_a_mesh_is_drawn_on_each_of_its_mounts(studio):

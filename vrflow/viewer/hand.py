@@ -121,7 +121,7 @@ class Hand:
         if (tool.id, shown) not in self._surfaces:
             meshes = [each for each in self._scene.layers if each.id in shown and isinstance(each, Mesh)]
             triangles = [mesh.points[mesh.faces] for mesh in meshes if not mesh.mount]
-            self._surfaces[tool.id, shown] = Surface(np.concatenate(triangles or [np.empty((0, 3, 3))]))
+            self._surfaces[tool.id, shown] = Surface(np.concatenate(triangles or [np.empty((0, 3, 3), "f4")]))
         distances = [self._cuts[name].distance(eye, direction) for name in shown & self._cuts.keys()]
         distances.append(self._surfaces[tool.id, shown].distance(eye, direction))
         return min(filter(None, distances), default=None)
