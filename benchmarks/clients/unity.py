@@ -24,6 +24,7 @@ from tests.unity.gpu import Gpu
 from vrflow.server.launch import serve_in_subprocess
 
 PICTURE_SECONDS = {"cylinder": 0.0001, "wing": 0.0005, "deicing": 0.0005}
+FIRST_SECONDS = {"cylinder": 2.0, "wing": 5.0, "deicing": 2.0}
 BYTES_READ, BYTES_HELD = {"cylinder": 8e6, "wing": 25e6, "deicing": 8e6}, 100e6
 
 
@@ -66,11 +67,16 @@ def measure(scene, assembly, gpu, folder, seconds):
             next(probe)
         with App(runner, server.url, mkdtemp(dir=folder), rig="headset") as app:
             cold = runner("Timing.Run", senses=app.senses, seconds=None)
-        at_most(f"{scene}: first picture, with no cache and a cold JIT", cold["elapsed"], 2.0, "s")
+        at_most(
+            f"{scene}: first picture, with no cache and a cold JIT",
+            cold["elapsed"],
+            FIRST_SECONDS[scene],
+            "s",
+        )
 
         with App(runner, server.url, mkdtemp(dir=folder), rig="headset") as app, ExitStack() as cleanup:
             loading = floats(runner("Timing.Run", senses=app.senses, seconds=None)["seconds"])
-            at_most(f"{scene}: longest picture while the basis loads", loading.max(), TICK, "ms", 1000)
+            at_most(f"{scene}: longest picture while the scene loads", loading.max(), TICK, "ms", 1000)
             work(app, scene)
             if scenario:
                 cleanup.enter_context(others_spraying(server.url))

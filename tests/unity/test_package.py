@@ -54,7 +54,10 @@ def test_each_assembly_compiles_with_only_what_its_definition_allows(tmp_path):
         unsafe = ["-unsafe"] * definition.get("allowUnsafeCode", False)
         build(definition["name"], sources(folder), references, *unsafe, in_the_editor)
     build("player", sources(PACKAGE / "Runtime" / "Engine"), ["engine", "Vrflow.Core"], on_a_headset)
-    build("sample", sources(PACKAGE / "Samples~"), ["engine", "Vrflow", "Vrflow.Core"])
+    manual = (PACKAGE.parent / "docs" / "unity.md").read_text("utf-8")
+    for index, script in enumerate(re.findall("```csharp(.*?)```", manual, re.DOTALL)):
+        (tmp_path / f"{index}.cs").write_text(script, "utf-8")
+    build("sample", sources(PACKAGE / "Samples~") + sources(tmp_path), ["engine", "Vrflow", "Vrflow.Core"])
 
 
 @pytest.mark.usefixtures("shader_tools")
@@ -65,6 +68,17 @@ def test_a_shader_needs_no_more_than_opengl_es_3(shader, tmp_path):
         assert ": require" not in text  # an extension
         (tmp_path / f"es.{stage}").write_text(text)
         toolchain.run("glslangValidator", tmp_path / f"es.{stage}")
+
+
+def test_no_shader_uses_a_word_that_unitys_compiler_reserves():
+    """glslang lets several of them pass as names."""
+    reserved = (
+        "point|line|triangle|sample|linear|centroid|shared|precise|pass|technique|texture|sampler|string"
+    )
+    reserved += "|compile|vector|matrix|half|fixed|min16float|interface|class|export|snorm|unorm"
+    for path in (*PACKAGE.rglob("*.hlsl"), *PACKAGE.rglob("*.cginc"), *PACKAGE.rglob("*.shader")):
+        code = re.sub(r'//.*|".*"', "", path.read_text("utf-8"))
+        assert not re.findall(rf"\b(?:{reserved})\b", code), path.name
 
 
 def test_every_shader_that_draws_stays_out_of_the_srp_batcher():

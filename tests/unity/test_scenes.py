@@ -127,3 +127,12 @@ def test_a_headset_freezes_its_own_picture_and_comes_back_to_the_present(mono, s
         app.until(lambda _: app.stream()[0] < t)
         press("Show")  # a choice goes on to its next option
         app.until(lambda now: now.conditions[:1] == ["Live"] and app.stream()[0] > t)
+
+
+@pytest.mark.parametrize(("scene", "most_read"), [("cylinder", 8e6), ("wing", 25e6)])
+def test_a_shipped_flow_fits_a_headset(drawn, scene, most_read):
+    with serving(scene=scene) as server:
+        app = drawn(server.url, rig="headset", largest=4096)
+        app.ready()
+        read, held = app.count_bytes()
+    assert read <= most_read and held <= 100e6

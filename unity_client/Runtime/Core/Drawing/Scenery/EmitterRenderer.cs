@@ -86,15 +86,13 @@ namespace Vrflow.Core
             material.Set("u_growth", layer.Growth);
             material.Set("u_life", layer.Life);
             (layer.Wind?.Box.Sheet ?? StillAir).Bind(material);
-            return new Nozzle
-            {
-                Jet = new Jet(layer), Material = material, Texture = texture,
-                Shape = new ToolShape(kit), Tag = new Painter(kit, Order.Labels),
-            };
+            return new Nozzle { Jet = new Jet(layer), Material = material, Texture = texture };
         }
 
         void DrawTool(Nozzle nozzle, Source source)
         {
+            nozzle.Shape ??= new ToolShape(stage.Kit);
+            nozzle.Tag ??= new Painter(stage.Kit, Order.Labels);
             nozzle.Shape.Draw(tool, source.Position, source.Direction, 1);
             if (nozzle.Tag.Begin(source.Label)) nozzle.Tag.Label(Vector3.Zero, 0.1f, source.Label);
             nozzle.Tag.Draw(Matrix4x4.CreateTranslation(source.Position));
