@@ -247,6 +247,7 @@ def test_cfdbench_cases_become_runs_with_their_cylinder_masked(tmp_path):
         ({"u": np.stack([U] * 3, 1), "v": np.stack([V] * 3, 1)}, SI, "--axes tzyx for a volume"),
         ({"u": U[:2], "v": None, "t": None}, {**SI, "dt": 1}, "--axes tyx or --axes cyx"),
         ({"vel_x": U, "ux": U, "u": None}, SI, "--variable u=vel_x"),
+        ({"y": None, "z": Y, "t": None}, {**SI, "dt": 1, "axes": "zyx"}, "--axes zyx does not fit"),
         ({}, {**SI, "axes": "xyt"}, "--axes xyt does not fit"),
         ({}, {**SI, "fields": ["p"]}, "no field p"),
     ],

@@ -90,7 +90,7 @@ class OrderFinder:
             letters = "".join(a for a, size in zip(letters, array.shape, strict=True) if size != 1)
         if "z" in letters and "z" not in self.space:
             letters = letters.translate(str.maketrans(plane, "xy"))
-        if not set(self.space) <= set(letters) <= set(f"tc{self.space}"):
+        if len(set(letters)) < len(letters) or not set(self.space) <= set(letters) <= set(f"tc{self.space}"):
             raise self._fault(misfit)
         if len(letters) > len(array.sizes):
             return self._unfolded(letters)
