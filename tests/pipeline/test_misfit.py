@@ -1,8 +1,5 @@
 """What the pipeline makes of the misfit at its sensors: the bound, the flag and the corrections."""
 
-import copy
-import dataclasses
-
 import numpy as np
 import pytest
 import torch
@@ -12,6 +9,8 @@ from tests.pipeline.wake import error, errors, fresh_pipeline, play, solved
 from vrflow.data.scene_file import load_scene
 from vrflow.errors import InputError
 from vrflow.models.flow_model import load_flow_model
+from vrflow.pipeline.error_bound import BoundFit
+from vrflow.pipeline.live_bound import LiveBound, note_misfit
 from vrflow.pipeline.pipeline import Pipeline
 
 FULL = 20  # rows until the window is full
@@ -58,17 +57,17 @@ def test_the_misfit_corrects_the_estimate_of_another_rig():
         assert np.abs(corrected - fields[row]).mean() < 0.97 * np.abs(uncorrected - fields[row]).mean()
 
 
-def test_the_flag_does_not_depend_on_how_fast_the_flow_is():
-    scene, times = load_scene("cylinder"), 20
-    spec = copy.deepcopy(scene.model())
-    spec.fields[:] = [replace(field, scale=times * field.scale) for field in spec.fields]
-    spec.validation["mean_absolute_error"] *= times
-    spec.network["calibration"]["bound"]["quadratic"][0][0] += float(np.log(times))
-    faster = Pipeline(dataclasses.replace(scene, models={"modal": spec}), device="cpu")
-    t, _, readings = unlike()
-    usual, scaled = play(t, readings), play(t, readings, pipeline=faster)
-    assert [each.outside for each in scaled] == [each.outside for each in usual]
-    assert scaled[-1].error[1] == pytest.approx(times * usual[-1].error[1], rel=0.01)
+@pytest.mark.parametrize("speed", [0.05, 1, 50])
+@pytest.mark.parametrize(("misfit", "flagged"), [(0.012, False), (0.018, True)])
+def test_the_flag_does_not_depend_on_how_fast_the_flow_is(speed, misfit, flagged):
+    pipeline = fresh_pipeline()
+    fields = [replace(field, scale=speed) for field in pipeline.spec.fields]
+    spec = replace(pipeline.spec, fields=fields, validation={"mean_absolute_error": 0.01 * speed})
+    live = LiveBound.of(spec, BoundFit([0], [1], [[0]]), pipeline.sensitivity)
+    live.state.used = 64
+    for t in 0.001 * np.arange(200):
+        note_misfit(live, t, misfit * speed, systematic=1.0, guess=0.0125, bound=0.009 * speed)
+    assert live.state.unlike == flagged
 
 
 def test_a_rig_like_those_of_the_training_is_followed_and_not_flagged():
