@@ -1,7 +1,6 @@
 """A real service and real clients with no sockets, on simulated time, so that seconds take milliseconds."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -27,7 +26,7 @@ class Simulated(ExitStack):
         super().__init__()
         self.wall, self.ticks, self.clients = 0.0, 0, []
         options = ServeOptions(**options)
-        self.service = prepare(options)(self, self.enter_context(ThreadPoolExecutor(1)), self.report)
+        self.service = prepare(options)(self, self.report)
         self.room = Room(self.service, Metrics(), 100, lambda: self.wall, self.report)
         self.rate = options.rate
         self.service.begin()
