@@ -170,7 +170,7 @@ def test_each_way_of_not_connecting_names_its_cause(core, start):
 @pytest.mark.parametrize(
     ("message", "state", "words"),
     [
-        (msgpack.packb({"type": "welcome", "protocol": 2}), "Refused", "version 2, but this client speaks 1"),
+        (msgpack.packb({"type": "welcome", "protocol": 1}), "Refused", "version 1, but this client speaks 2"),
         (b"\xc1", "Reconnecting", "broke the protocol"),
         ("text", "Reconnecting", "a message is text"),
         (bytes((16 << 20) + 1), "Reconnecting", "past the limit of 16777216"),
