@@ -7,7 +7,7 @@ import { Steering } from "./steering.js";
 
 const LABEL_PIXELS = 22;
 const MOST_PIXEL_RATIO = 2;
-const LOADING_INTERVAL = 0.25; // seconds
+const LOADING_INTERVAL = 1; // seconds
 const WINDOW_INTERVAL = 1 / 15;
 const WINDOW_PIXELS = 260;
 const WHOLE_VIEWPORT = { corner: [-1, -1, 0], across: [2, 0, 0], up: [0, 2, 0] };

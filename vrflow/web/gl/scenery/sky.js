@@ -27,6 +27,8 @@ export class Sky {
   #outdoors;
   /** @type {Uniforms | undefined} */
   #colors;
+  /** @type {Map<string, Uniforms>} The eye that each program was last lit for. */
+  #lit = new Map();
   #drift = ORIGIN;
   #stage;
   #layer;
@@ -58,6 +60,15 @@ export class Sky {
     this.#outdoors = outdoors;
     this.#drift = add(this.#drift, wind, elapsed).map((metres) => metres % BOX || 0);
     this.light = { ...this.#colors, ...this.#shining(lamp), seconds: wall % PERIOD, head };
+  }
+
+  /**
+   * Gives a program the eye and the light, once for all the meshes that it draws.
+   * @param {string} program @param {Uniforms} eye
+   */
+  shineOn(program, eye) {
+    if (this.#lit.get(program) !== eye) this.#stage.gpu.use(program, eye, this.light);
+    this.#lit.set(program, eye);
   }
 
   /** @param {Uniforms} eye */

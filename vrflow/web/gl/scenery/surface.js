@@ -49,13 +49,12 @@ export function surface(stage, layer, { metal, gloss, grain, glow, wet, gel }) {
 
   /** @param {Uniforms} eye */
   function draw(eye) {
-    let ready = false;
+    stage.sky.shineOn(program, eye);
+    gpu.use(program, uniforms);
+    gl.bindVertexArray(array);
     for (const { name, position, yaw, pitch, stretch } of layer.mount ? stage.motion.mounts : UNMOUNTED) {
       if (name !== layer.mount) continue;
-      if (!ready) gpu.use(program, eye, stage.sky.light, uniforms);
-      ready = true;
       gpu.use(program, { mount: [position[0], position[1], position[2], stretch], turn: [yaw, pitch] });
-      gl.bindVertexArray(array);
       gl.drawElements(gl.TRIANGLES, triangles.length, gl.UNSIGNED_INT, 0);
     }
   }
