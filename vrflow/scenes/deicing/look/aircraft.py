@@ -60,7 +60,7 @@ def _fuselage() -> tuple[Floats, Floats]:
 
 def _on_fuselage(x: ArrayLike, y: ArrayLike, lift: float = _LIFT) -> Floats:
     height, radius = shape.fuselage(x)
-    return sheet(x, y, np.sqrt(np.maximum((radius + lift) ** 2 - (y - height) ** 2, 0)))
+    return sheet(x, y, np.sqrt(np.maximum((radius + lift) ** 2 - np.subtract(y, height) ** 2, 0)))
 
 
 def _rounded(x: float, y: float, width: float, height: float, hole: float = 0.0) -> Floats:

@@ -19,7 +19,7 @@ def revolve(profile: ArrayLike, origin: ArrayLike, sides: int = 32, axis: ArrayL
     (along, radius), angle = np.transpose(profile), np.linspace(0, 2 * np.pi, sides + 1)[:, None]
     first = np.divide(axis, np.linalg.norm(axis))
     third = np.cross(first, (0, 1, 0) if abs(first[1]) < 0.99 else (1, 0, 0))
-    third /= np.linalg.norm(third)
+    third = np.divide(third, np.linalg.norm(third))
     points = sheet(along, -radius * np.cos(angle), -radius * np.sin(angle))
     return points @ [first, np.cross(third, first), third] + np.asarray(origin)
 
@@ -38,7 +38,7 @@ def wheel(centre: ArrayLike, radius: float, width: float) -> Floats:
 def prism(outline: ArrayLike, left: float, right: float) -> list[Floats]:
     """Four corners (x, y) in turn, drawn out along z."""
     corners, ends = np.asarray(outline, float), np.array([[left], [right]])
-    walls = [sheet(*corners[[at - 1, at]].T, ends) for at in range(4)]
+    walls = [sheet(corners[[at - 1, at], 0], corners[[at - 1, at], 1], ends) for at in range(4)]
     x, y = corners[[[0, 1], [3, 2]]].transpose(2, 0, 1)
     return [*walls, sheet(x, y, left), sheet(x, y, right)]
 
