@@ -77,12 +77,12 @@ def reading(url: str, seconds: float) -> None:
         size, waiting = (stream.bytes_received - received) // taken, [next(stream) for _ in range(21)]
     with bare_link(url, size, b"viewer") as (_, receive):
         beside(f"  connect: a frame of {size} bytes", cpu / taken, cpu_each(receive, frames // 2))
-    modes = waiting[0].basis.modes
+    parts = waiting[0].basis.local, waiting[0].basis.mix
     fields = cpu_each(lambda: waiting.pop().fields, 20)
     beside(
-        f"  frame.fields, beside reading the basis's {modes.nbytes / 1e6:.1f} MB",
+        f"  frame.fields, beside reading the basis's {sum(part.nbytes for part in parts) / 1e6:.1f} MB",
         fields,
-        cpu_each(modes.max, 20),
+        cpu_each(lambda: [part.max() for part in parts], 20),
     )
 
 

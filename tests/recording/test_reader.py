@@ -125,10 +125,10 @@ def test_a_flipped_bit_in_format_2_changes_no_entry(tmp_path):
 def test_a_later_format_and_a_foreign_file_are_refused(tmp_path):
     with (path := tmp_path / "later.mcap").open("wb") as stream:
         (writer := RecordingWriter(stream)).add(
-            msgspec.structs.replace(Recording(recorded_game()[0]).opening, format=3)
+            msgspec.structs.replace(Recording(recorded_game()[0]).opening, format=4)
         )
         writer.finish()
-    with pytest.raises(InputError, match="recording format 3, but this vrflow reads up to 2"):
+    with pytest.raises(InputError, match="recording format 4, but this vrflow reads up to 3"):
         Recording(path)
     path.write_bytes(random.Random(0).randbytes(5000))
     with pytest.raises(InputError, match="not a recording"):

@@ -99,7 +99,8 @@ def test_format_1_plays_on_after_damage_that_took_a_trainees_arrival(tmp_path):
     with Simulated(source=path, rate=30) as server:
         client = server.connect()
         server.until(lambda: "End of recording" in client.words)
-        assert {*client.state.scene.controls[3].options} >= {"Ada", "Ben"}
+        (people,) = (each for each in client.state.scene.controls if each.id == "replay.person")
+        assert {*people.options} >= {"Ada", "Ben"}
     assert len(damage := Recording(path).damage) > 6
     assert all(f"The recording is damaged {each}." in client.told for each in damage if each.end)
     assert client.told[-1].startswith("Recorded result: Fail")
