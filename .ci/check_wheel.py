@@ -1,4 +1,4 @@
-"""The installed vrflow serves the shipped scenes, the viewer and the web page, with no checkout to lean on."""
+"""The installed vrflow serves its scenes, the viewer and the web page, with no checkout to lean on."""
 
 import os
 import subprocess
