@@ -47,7 +47,7 @@ def test_a_masks_skin_is_closed_and_faces_out():
     mask = np.pad(np.random.default_rng(0).random((4, 5, 6)) < 0.3, 1, constant_values=True)
     skin = solid_skin(Grid.of([np.arange(count) for count in mask.shape[::-1]], mask))
     assert not len(skin.open_edges())
-    assert np.linalg.det(skin.vertices[skin.facets]).sum() / 6 == pytest.approx((~mask).sum(), rel=0.3)
+    assert skin.volume() == pytest.approx((~mask).sum(), rel=0.3)
 
 
 def test_a_duct_is_not_drawn_and_a_volume_of_scalars_can_still_be_cut():

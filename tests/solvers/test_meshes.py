@@ -18,10 +18,6 @@ CUBE = Surface(np.array(CUBE_CORNERS, float), np.array(CUBE_SIDES)[:, [0, 1, 2, 
 AXES = [np.linspace(-2, 2, 41)] * 3
 
 
-def volume(surface):
-    return np.linalg.det(surface.vertices[surface.facets]).sum() / 6
-
-
 def binary_stl(surface, header=b"solid, though binary"):
     facets = np.zeros(len(surface.facets), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("", "<u2")])
     facets["corners"] = surface.vertices[surface.facets]
@@ -53,7 +49,7 @@ def flow_round(folder, content, keys="position = [1, 1, 1]"):
         ("a.stl", text_stl(CUBE).encode()),
         ("a.stl", text_stl(CUBE).upper().replace("\n", "\r\n").replace(".", ",").encode("utf-8-sig")),
         ("a.obj", cube_obj().encode()),
-        ("a.obj", cube_obj(CUBE_SIDES * 2).encode()),
+        ("a.obj", cube_obj(CUBE_SIDES + [side[::-1] for side in CUBE_SIDES]).encode()),
         ("a.obj", cube_obj().replace("\n", " # Flügel\r").encode("cp1252")),
         (
             "a.obj",
@@ -65,7 +61,7 @@ def flow_round(folder, content, keys="position = [1, 1, 1]"):
 def test_a_cube_reads_the_same_however_it_was_saved(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     cube = read_mesh(tmp_path / name)
-    assert (len(cube.vertices), len(cube.open_edges()), volume(cube)) == (8, 0, pytest.approx(1))
+    assert (len(cube.vertices), len(cube.open_edges()), cube.volume()) == (8, 0, pytest.approx(1))
 
 
 @pytest.mark.parametrize(
@@ -109,6 +105,7 @@ def test_a_mesh_in_a_config_is_the_solid_of_its_grid(tmp_path):
             r"inside the 5 x 3 x 3 m channel. It would fit with position = \[1, 1, 1\]",
         ),
         (CUBE_SIDES[1:] * 2, "position = [1, 1, 1]", "not closed"),
+        ([(0, 1, 3), (0, 3, 2), (2, 3, 1), (2, 1, 0)], "position = [1, 1, 1]", "encloses nothing"),
         (CUBE_SIDES, "scale = 50", "set scale = 1"),
         (CUBE_SIDES, "scale = 0.001, position = [1, 1, 1]", "under 3 cells across.* set scale = 1"),
     ],
@@ -130,7 +127,7 @@ def test_a_file_with_z_up_is_stood_up(tmp_path):
     tall = cube_obj().replace(" 1\n", " 1.5\n", 4)
     surface = flow_round(tmp_path, tall, 'up = "z", position = [1, 1, 2]').body.surface()
     assert np.array(surface.bounds).tolist() == [[1, 1, 1], [2, 2.5, 2]]
-    assert volume(surface) == pytest.approx(1.5)
+    assert surface.volume() == pytest.approx(1.5)
 
 
 @pytest.mark.parametrize(
@@ -161,5 +158,5 @@ def test_a_built_in_body_is_closed_and_stays_so_with_fewer_triangles(body, expec
     whole = body.surface()
     coarse = whole.simplified(len(whole.facets) // 3)
     assert len(whole.open_edges()) == len(coarse.open_edges()) == 0
-    assert volume(whole) == pytest.approx(expected, rel=0.02)
+    assert whole.volume() == pytest.approx(expected, rel=0.02)
     assert 0 < len(coarse.facets) <= len(whole.facets) // 3

@@ -8,6 +8,7 @@ from vrflow.fields import AXES, Floats
 from vrflow.solvers.bodies import Body, Mesh
 
 _CLEARANCE_CELLS = 3
+_NO_VOLUME = 1e-7  # of the cube on its longest side
 _UNITS = {"millimetres": 0.001, "centimetres": 0.01, "inches": 0.0254, "metres": 1.0}
 
 
@@ -32,6 +33,10 @@ def check_fit(body: Body, size: Sequence[float], spacing: Sequence[float]) -> No
             f"the mesh is not closed, so it has no inside: {len(edges):,} of its edges border a hole, one "
             f"of them at ({_listed(surface.vertices[edges[0]].mean(0))}) m in the channel; "
             "export it as a solid, or fill its holes"
+        )
+    if isinstance(body, Mesh) and abs(surface.volume()) < _NO_VOLUME * (high - low).max() ** 3:
+        raise ValueError(
+            "the mesh encloses nothing, as if each face had a back; export it with one-sided faces"
         )
 
 

@@ -104,7 +104,8 @@ def _corners(words: list[str], known: int, place: str) -> list[int]:
     corners = [index - 1 if index > 0 else known + index for index in map(int, numbers)]
     if min(corners) < 0:
         raise InputError(f"{place}: a face counts back past the first vertex")
-    return corners
+    start = corners.index(min(corners))  # so that a face and its back are cut into the same triangles
+    return corners[start:] + corners[:start]
 
 
 def _points(path: Path, words: list[Any]) -> Floats:

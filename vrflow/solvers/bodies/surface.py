@@ -31,6 +31,10 @@ class Surface:
         links = coo_array((np.ones(len(joints), bool), ends), (count + joints.max() + 1,) * 2)
         return np.asarray(connected_components(links, directed=False)[1][:count])
 
+    def volume(self) -> float:
+        """Within triangles that all face out."""
+        return float(np.linalg.det((self.vertices - self.vertices.mean(0))[self.facets]).sum() / 6)
+
     def open_edges(self) -> Indices:
         """(k, 2): the edges of an odd number of triangles. A closed surface has none."""
         keys, uses = np.unique(self._edge_keys(), return_counts=True)
