@@ -150,5 +150,5 @@ def _in_the_fluid(probes: ArrayLike, grid: Grid) -> Floats:
             f"the probes must be a list of {'(x, y) pairs' if axes == 2 else '(x, y, z) triples'}"
         )
     points = points.reshape(-1, axes)
-    check_layout(tuple(channel_at(str(i), point, "") for i, point in enumerate(points)), grid, "probes")
+    check_layout(tuple(channel_at(str(i), at, "") for i, at in enumerate(points.tolist())), grid, "probes")
     return points

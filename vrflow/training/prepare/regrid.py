@@ -19,7 +19,8 @@ class _Resampler:
     """Linear interpolation among the fluid cells, one axis at a time."""
 
     def __init__(self, old: Grid, axes: Sequence[Floats]) -> None:
-        self._mask, self._steps = old.mask, []
+        self._mask = old.mask
+        self._steps: list[tuple[np.ndarray, ...]] = []
         for centres, points in zip(old.axes[::-1], axes[::-1], strict=True):
             position = np.interp(points, centres, np.arange(len(centres)))
             # On a centre both neighbours are that cell, so that one with no weight cannot pass its NaN on.
