@@ -17,7 +17,7 @@ def test_pyproject_names_every_import_and_requires_nothing_unused():
     required = set(map(normal, project["dependencies"]))
     extras = {
         normal(r)
-        for extra in ("mesh", "davis", "cluster", "video")
+        for extra in ("mesh", "davis", "cluster", "video", "sound")
         for r in project["optional-dependencies"][extra]
     }
     imported = set()

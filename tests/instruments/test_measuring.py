@@ -114,7 +114,7 @@ def test_the_force_is_the_solvers_own_drag_and_lift():
         tunnel.advance(each)
         snapshots.append(tunnel.snapshot(pressure=True))
         forces.append(tunnel.force)
-    space = waves.space_of(tunnel.grid, [Field(*named) for named in UNITS.items()], np.array(snapshots))
+    space = waves.space_of(tunnel.grid, [Field(name, UNITS[name]) for name in "uvp"], np.array(snapshots))
     excerpt, sizes = waves.excerpt_of(space, t, np.eye(len(t)), 1.2 * 3e-4), np.abs(forces).max(0)
     assert (np.abs(excerpt.force() - forces) < 0.06 * sizes).all()
     assert (replace(excerpt, viscosity=0.0).force()[:, 0] < 0.9 * np.array(forces)[:, 0]).all()

@@ -80,7 +80,7 @@ def test_a_short_wait_needs_no_second_dial_and_is_recorded_whole(monkeypatch, tm
     with loading(monkeypatch, record=tmp_path / "a.mcap") as (addresses, finish), ExitStack() as stack:
         peers = [stack.enter_context(Raw(address)) for address in addresses]
         for number, peer in enumerate(peers):
-            peer.send({"type": "hello", "protocol": 1, "name": f"Early {number}"})
+            peer.send({"type": "hello", "protocol": 2, "name": f"Early {number}"})
             peer.send({"type": "ping", "t": 7.0})
         wait_for(lambda: len(held) == 4)
         finish()
