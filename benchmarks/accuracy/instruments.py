@@ -41,7 +41,7 @@ def forces(name, changes, speed):
         snapshots.append(tunnel.snapshot(pressure=True))
         true.append(tunnel.force)
     fields, basis = (
-        [Field(*named) for named in UNITS.items()],
+        [Field(name, UNITS[name]) for name in "uvp"],
         Basis.whole(np.array(snapshots), tunnel.grid.mask, b""),
     )
     viscosity = tunnel.settings.viscosity * tunnel.settings.density

@@ -106,7 +106,9 @@ class Basis:
         """(..., modes) to (..., fields, *shape), in texture units."""
         given = np.asarray(coefficients, np.float32)
         count = int(np.prod(given.shape[:-1]))
-        weights = given.reshape(count, self.shape[0]) @ self.mix.T
+        rows = given.reshape(count, self.shape[0])
+        # For one flow, waking BLAS's threads takes many times as long as the product.
+        weights = np.vecdot(rows, self.mix)[None] if count == 1 else rows @ self.mix.T
         bricks = np.empty((self.tiling.bricks, count, self.local.shape[1]), np.float32)
         for batch in self._batches:
             own = weights[:, batch.rows].reshape(count, *batch.local.shape[:2])
