@@ -26,8 +26,7 @@ CASES = {
     "10% noise": (0, 0.1),
     "20% noise": (0, 0.2),
 }
-TARGETS = {"clean": 0.009, "10 lost": 0.016, "20 lost": 0.025, "10% noise": 0.022, "20% noise": 0.038}
-AHEAD = {5: 0.012, 20: 0.020}  # snapshots, which are 1 ms apart
+AHEAD = (5, 20)  # snapshots, which are 1 ms apart
 STRIDE = 7
 LOSS_PATTERNS = 40
 
@@ -100,13 +99,13 @@ def main():
     ours = {case["case"]: case for case in results["cases"]}
     ours |= {f"{round(lead['lead'] * 1000)} ms ahead": lead for lead in results["leads"]}
     print("Mean absolute error, m/s")
-    for name, target in (TARGETS | {f"{steps} ms ahead": target for steps, target in AHEAD.items()}).items():
+    for name in (*CASES, *(f"{steps} ms ahead" for steps in AHEAD)):
         mae, others = (
             ours[name]["mae"],
             ", ".join(f"{peer} {error:.4f}" for peer, error in peers[name].items()),
         )
         print(
-            f"{name:12} vrflow {mae:.4f} (target {target}; bound covers {ours[name]['coverage']:.1%}); "
+            f"{name:12} vrflow {mae:.4f} (bound covers {ours[name]['coverage']:.1%}); "
             f"{others}: {min(peers[name].values()) / mae:.1f} times ours"
         )
     for steady, changing in zip(results["cases"], results["changing"]["cases"], strict=True):
@@ -114,18 +113,14 @@ def main():
             counts = [steady["snapshots"], changing["snapshots"]]
             both = (steady["coverage"] * counts[0] + changing["coverage"] * counts[1]) / sum(counts)
             print(
-                f"The 90% bound, {steady['case']}: covers {both:.1%} of all held-out frames (target "
-                "85 to 95%), "
+                f"The 90% bound, {steady['case']}: covers {both:.1%} of all held-out frames, "
                 f"{steady['coverage']:.1%} of steady ones and {changing['coverage']:.1%} in gusts"
             )
     for name in ("stuck", "spiking"):
-        print(f"One sensor {name}: {ours[name]['mae'] / ours['clean']['mae']:.2f} times clean (target 1.5)")
-    print(f"Gusts and ramps: {results['changing']['share_of_inflow']:.2%} of the mean inflow (target 1%)")
+        print(f"One sensor {name}: {ours[name]['mae'] / ours['clean']['mae']:.2f} times clean")
+    print(f"Gusts and ramps: {results['changing']['share_of_inflow']:.2%} of the mean inflow")
     clean = ours["clean"]
-    print(
-        f"Clean frames flagged {clean['outside']:.2%}, with a sensor left out "
-        f"{clean['distrusted']:.2%} (target 1%)"
-    )
+    print(f"Clean frames flagged {clean['outside']:.2%}, with a sensor left out {clean['distrusted']:.2%}")
 
 
 if __name__ == "__main__":

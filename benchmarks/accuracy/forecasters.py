@@ -99,7 +99,6 @@ def nek(arguments):
             flush=True,
         )
 
-    print("Targets: RMSE 0.004, amplitude within 5%")
     for name in arguments.only or RIVALS:
         torch.manual_seed(0)
         report(name, train_stepper(RIVALS[name], learned, checked, arguments.steps or 600))

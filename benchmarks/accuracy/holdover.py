@@ -107,7 +107,7 @@ def show(cells, constants):
         within += [(falling, air)] * hit
         print(
             f"{falling:20} {air:4} C: {minutes:5.1f} min, {aft:4.0%} of the way aft; "
-            f"published {low} to {high}{', missed' * (not hit)}{' (fitted)' * fitted}"
+            f"published {low} to {high}{', out of range' * (not hit)}{' (fitted)' * fitted}"
         )
     others = len(set(within) - set(FITTED_ON))
     print(f"{len(within)} of {len(cells)} cells are in range, and {others} of those were not fitted.")

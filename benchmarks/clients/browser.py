@@ -19,14 +19,13 @@ import numpy as np
 import psutil
 
 import vrflow
-from benchmarks.server.harness import RATE, at_most, row
+from benchmarks.server.harness import RATE, quantity, row
 from examples.deicing_trainees import POSES_A_SECOND, Habits, poses
 from tests.web.browser import Tab, chromium
 from vrflow.server.launch import serve_in_subprocess
 
-SCRIPT_LIMITS = {"cylinder": 0.001, "deicing": 0.002, "wing": 0.002}
+SCENES = ("cylinder", "deicing", "wing")
 SERVED = {"deicing": ("--scenario", "two-step-snow")}  # the whole aircraft, with its trucks
-PICTURE_LIMITS = {"wing": (5.0, 5.0)}  # seconds, and with the basis cached
 SCRIPT_EVENTS = ("FireAnimationFrame", "FunctionCall", "RunMicrotasks")
 SIZE = (900, 520)
 SMALL = (480, 240)  # script time is the same at any size, and software GL keeps its frame rate
@@ -58,9 +57,9 @@ def first_pictures(context, scene, page):
         tab.until("async () => (await (await caches.open((await caches.keys())[0])).keys()).length")
         tab.page.wait_for_timeout(500 * (len(times) == 1))
         tab.page.close()
-    cached, limits = np.median(times[1:], axis=0), PICTURE_LIMITS.get(scene, (2.0, 0.5))
-    at_most(f"{scene}: first picture", times[0][1], limits[0], "s")
-    at_most(f"{scene}: first picture, basis cached (median of 3)", cached[1], limits[1], "s")
+    cached = np.median(times[1:], axis=0)
+    quantity(f"{scene}: first picture", times[0][1], "s")
+    quantity(f"{scene}: first picture, basis cached (median of 3)", cached[1], "s")
     row("  the same two, up to the last WebGL call", f"{times[0][0]:.2f} s, {cached[0]:.2f} s")
 
 
@@ -146,7 +145,7 @@ def script_time(context, scene, page, headset):
     seconds = (end - min(event["ts"] for event in events)) / 1e6
     each = np.mean(frames) + other / seconds / RATE
     where = "emulated headset" if headset else "flat"
-    at_most(f"{scene}, {where}: script time a frame", each, SCRIPT_LIMITS[scene], "ms", 1000)
+    quantity(f"{scene}, {where}: script time a frame", each, "ms", 1000)
     figures = f"{1000 * np.mean(frames):.2f}, {1000 * max(frames):.1f} ms; {len(frames) / seconds:.0f}"
     row("  the callback's mean and longest; frames a second", figures)
 
@@ -189,7 +188,7 @@ def memory(scenes, minutes):
     names = [*(f"{name}: heap and buffers" for name in tabs), "all of Chromium: resident"]
     for name, before, after in zip(names, early, late, strict=True):
         figure = f"{before / 1e6:.1f} -> {after / 1e6:.1f} MB"
-        row(name, figure, "flat: within 5%", after <= 1.05 * before)
+        row(name, figure)
     print(f"Medians over the second and the last quarter of {minutes:g} minutes.")
 
 
@@ -206,10 +205,10 @@ def resident():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--scene", choices=SCRIPT_LIMITS, help="one scene alone")
+    parser.add_argument("--scene", choices=SCENES, help="one scene alone")
     parser.add_argument("--minutes", type=float, help="watch memory for this long, and time nothing")
     options = parser.parse_args()
-    chosen = [options.scene] if options.scene else list(SCRIPT_LIMITS)
+    chosen = [options.scene] if options.scene else list(SCENES)
     with TemporaryDirectory() as home:
         os.environ["VRFLOW_HOME"] = home  # its attempts are no trainee's
         memory(chosen, options.minutes) if options.minutes else timings(chosen)

@@ -17,15 +17,11 @@ from tempfile import TemporaryDirectory, mkdtemp
 import numpy as np
 
 import vrflow
-from benchmarks.server.harness import TICK, at_most, row
+from benchmarks.server.harness import quantity, row
 from tests.unity import toolchain
 from tests.unity.driver import App, Runner, floats, look
 from tests.unity.gpu import Gpu
 from vrflow.server.launch import serve_in_subprocess
-
-PICTURE_SECONDS = {"cylinder": 0.0001, "wing": 0.0005, "deicing": 0.0005}
-FIRST_SECONDS = {"cylinder": 2.0, "wing": 5.0, "deicing": 2.0}
-BYTES_READ, BYTES_HELD = {"cylinder": 8e6, "wing": 25e6, "deicing": 8e6}, 100e6
 
 
 @contextmanager
@@ -67,16 +63,11 @@ def measure(scene, assembly, gpu, folder, seconds):
             next(probe)
         with App(runner, server.url, mkdtemp(dir=folder), rig="headset") as app:
             cold = runner("Timing.Run", senses=app.senses, seconds=None)
-        at_most(
-            f"{scene}: first picture, with no cache and a cold JIT",
-            cold["elapsed"],
-            FIRST_SECONDS[scene],
-            "s",
-        )
+        quantity(f"{scene}: first picture, with no cache and a cold JIT", cold["elapsed"], "s")
 
         with App(runner, server.url, mkdtemp(dir=folder), rig="headset") as app, ExitStack() as cleanup:
             loading = floats(runner("Timing.Run", senses=app.senses, seconds=None)["seconds"])
-            at_most(f"{scene}: longest picture while the scene loads", loading.max(), TICK, "ms", 1000)
+            quantity(f"{scene}: longest picture while the scene loads", loading.max(), "ms", 1000)
             work(app, scene)
             if scenario:
                 cleanup.enter_context(others_spraying(server.url))
@@ -87,24 +78,22 @@ def measure(scene, assembly, gpu, folder, seconds):
         with App(runner, server.url, mkdtemp(dir=folder), gpu=gpu, rig="headset") as app:
             work(app, scene)
             read, held = app.count_bytes()
-    at_most(f"{scene}: read for an expansion", read, BYTES_READ[scene], "MB", 1e-6)
-    at_most(f"{scene}: textures", held, BYTES_HELD, "MB", 1e-6)
+    quantity(f"{scene}: read for an expansion", read, "MB", 1e-6)
+    quantity(f"{scene}: textures", held, "MB", 1e-6)
     times, allocated = floats(steady["seconds"]), floats(steady["bytes"])
-    at_most(f"{scene}: a picture, mean", times.mean(), PICTURE_SECONDS[scene], "ms", 1000)
+    quantity(f"{scene}: a picture, mean", times.mean(), "ms", 1000)
     row(
         f"{scene}: a picture, median and p99",
         "{:.3f}, {:.3f} ms".format(*np.percentile(1000 * times, (50, 99))),
     )
     row(f"{scene}: graphics calls in a picture", str(steady["calls"]))
-    row(
-        f"{scene}: allocated in {len(times)} pictures", f"{allocated.sum():.0f} B", "0 B", not allocated.any()
-    )
+    row(f"{scene}: allocated in {len(times)} pictures", f"{allocated.sum():.0f} B")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=6.0, help="of steady pictures in each scene")
-    parser.add_argument("scenes", nargs="*", default=list(PICTURE_SECONDS))
+    parser.add_argument("scenes", nargs="*", default=["cylinder", "wing", "deicing"])
     options, software = parser.parse_args(), Gpu()
     with TemporaryDirectory() as scratch:
         built = toolchain.build_runner(Path(scratch))

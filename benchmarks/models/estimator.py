@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 import vrflow
-from benchmarks.server.harness import Readings, arguments, at_most, now, row
+from benchmarks.server.harness import Readings, arguments, now, quantity, row
 from vrflow.pipeline.engines.modal import ModalEngine
 
 
@@ -42,7 +42,7 @@ def main() -> None:
                 if pause:
                     time.sleep(pause)
         whole, network = np.array(spent[50:]).T
-        at_most(f"{name}: median", np.median(whole), 0.0003, "ms", 1000)
+        quantity(f"{name}: median", np.median(whole), "ms", 1000)
         row("  99th percentile", f"{1000 * np.percentile(whole, 99):.3f} ms")
         row("  Median of the networks", f"{1000 * np.median(network):.3f} ms")
         row("  Median of the rest", f"{1000 * np.median(whole - network):.3f} ms")

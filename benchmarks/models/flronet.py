@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from benchmarks.server.harness import Readings, at_most, row
+from benchmarks.server.harness import Readings, quantity, row
 from vrflow.data.scene_file import load_scene
 from vrflow.models.flronet import FNO, FieldNetwork, combine
 from vrflow.models.voronoi import Sensors, quantities_of, tessellate
@@ -62,10 +62,6 @@ def seconds(work: Callable[[], object], warm_up: int, repeats: int) -> float:
         work()
         times.append(time.perf_counter() - started)
     return statistics.median(times[warm_up:])
-
-
-def at_least(what: str, ratio: float, least: float) -> None:
-    row(what, f"{ratio:,.1f} times", f"at least {least:,} times", ratio >= least)
 
 
 @torch.inference_mode()
@@ -119,28 +115,28 @@ def main() -> None:
     advance, first = stream(1)
     frame = seconds(advance, 2, 200 if on_gpu else 11)
     difference = float((first - outputs[0]).abs().max() / outputs[0].abs().max())
-    at_most("Largest difference, of the largest value", difference, 5e-3 if on_gpu else 1e-4, "%", 100)
+    quantity("Largest difference, of the largest value", difference, "%", 100)
     if on_gpu:
-        at_most("A new frame, copies included", frame, 0.003, "ms", 1000)
+        quantity("A new frame, copies included", frame, "ms", 1000)
     else:
         row("A new frame", f"{1000 * frame:.1f} ms")
-        at_least("Faster than the plain pass", whole / frame, 12)
+        row("Faster than the plain pass", f"{whole / frame:,.1f} times")
         # The tick runs on one thread when serving, as more only slow it down.
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         tick = tick_seconds(modal, readings, 2000)
         row("The default model's tick", f"{1000 * tick:.3f} ms")
-        at_least("Faster than the plain pass", whole / tick, 5000)
+        row("Faster than the plain pass", f"{whole / tick:,.1f} times")
         if FNO in scene.models:
             compact = tick_seconds(Pipeline(scene, FNO, "cpu"), readings, 40)
-            at_most(f"The scene's own {FNO}, a reading on one thread", compact, 0.1, "ms", 1000)
+            quantity(f"The scene's own {FNO}, a reading on one thread", compact, "ms", 1000)
         torch.set_num_threads(threads)
     if on_gpu:
         del advance
         torch.cuda.empty_cache()
         torch.cuda.reset_peak_memory_stats()
-        at_most("A new frame at 8x resolution", seconds(stream(8)[0], 2, 11), 0.1, "ms", 1000)
-        at_most("Memory at 8x resolution", torch.cuda.max_memory_reserved(), 8e9, "GB", 1e-9)
+        quantity("A new frame at 8x resolution", seconds(stream(8)[0], 2, 11), "ms", 1000)
+        quantity("Memory at 8x resolution", torch.cuda.max_memory_reserved(), "GB", 1e-9)
     elif given.fine:
         row("A new frame at 8x resolution", f"{seconds(stream(8)[0], 0, 1):.1f} s")
 

@@ -58,7 +58,7 @@ def main():
     engine.window[:] = readings[-spec.timing.frames :]
     networks = np.median(milliseconds(lambda _: engine.run(0.0, 0.0), 1000))
     print(f"On {pipeline.device_note}, one thread")
-    print(f"Both networks, copies included: {networks:.3f} ms" + " (target 0.2)" * (device == "cuda"))
+    print(f"Both networks, copies included: {networks:.3f} ms")
     print(
         f"With the buffer, the sensor watch and the bound: median {np.median(ticks):.3f} ms, p99 "
         f"{np.percentile(ticks, 99):.3f}"
@@ -73,7 +73,7 @@ def main():
         print(
             f"A forecast of all {len(model.future_times)} knots to {spec.timing.horizon} s: "
             f"{forecast:.3f} ms against "
-            f"the solver's {solver:.1f} ms, {solver / forecast:.0f} times faster (target 320)"
+            f"the solver's {solver:.1f} ms, {solver / forecast:.0f} times faster"
         )
 
 

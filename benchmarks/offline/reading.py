@@ -22,7 +22,6 @@ from vrflow.data.importers import import_files
 from vrflow.data.logs import read_log
 
 NY, NX = 140, 240
-MEMORY_LIMIT = 4e9
 CHANNELS = [f"p{number:02}_{part}" for number in range(32) for part in "uv"]
 
 
@@ -123,7 +122,6 @@ def main() -> None:
         ("PIV text", write_piv, import_piv, "pandas.read_csv", parse_piv, (5e6, 50e6)),
         ("Sensor log", write_log, parse_log, "pandas.read_csv", pd.read_csv, (5e6, 50e6)),
     ]
-    print(f"Targets: peak memory under {MEMORY_LIMIT / 1e9:.0f} GB, and no more s/GB as the input grows")
     print("Input                  MB      s   s/GB  peak MB   floor                 s  peak MB  ratio")
     for name, write, ours, floor_name, floor, sizes in cases:
         for size in sizes:

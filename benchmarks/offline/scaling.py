@@ -198,7 +198,7 @@ def start(meter):
         ("import vrflow", ("-c", "import vrflow")),
         ("--help", ("-m", "vrflow", "--help")),
     ):
-        meter.show(name, min(meter.python(*arguments) for _ in range(3)), Floor("python"), "target 0.3 s")
+        meter.show(name, min(meter.python(*arguments) for _ in range(3)), Floor("python"))
 
 
 def rigs(name, cases):
@@ -227,7 +227,7 @@ def main():
     meter = Meter(arguments.cpu_time)
     print(
         f"One thread: {meter.flops / 1e9:.0f} GFLOP/s, {meter.reading / 1e9:.0f} GB/s from memory and "
-        f"{meter.writing / 1e9:.1f} GB/s to a file. Memory target: 4000 MB."
+        f"{meter.writing / 1e9:.1f} GB/s to a file."
     )
     for name in arguments.parts or PARTS:
         PARTS[name](meter)

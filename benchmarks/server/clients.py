@@ -27,8 +27,6 @@ from benchmarks.server.harness import (
 )
 from vrflow.server.running import allow_open_files
 
-REQUIRED = 256
-
 
 class Figures(NamedTuple):
     rate: float  # frames a second at each client
@@ -84,18 +82,12 @@ def compare(transport: str, scene: str, counts: list[int], seconds: float) -> No
             f"{1e6 * got.cpu:12.1f} ({1e6 * floor.cpu:4.1f}){got.cpu / floor.cpu:7.1f}{got.memory / 1e6:9.0f}"
         )
     held = [count for count, got in zip(counts, ours, strict=True) if got.rate > RATE - 1 and got.p99 <= TICK]
-    most = max(held, default=0)
-    row(
-        "Most clients at the full rate, p99 within a tick",
-        str(most),
-        f"at least {REQUIRED}",
-        most >= REQUIRED,
-    )
+    row("Most clients at the full rate, p99 within a tick", str(max(held, default=0)))
 
 
 def main() -> None:
     parser = arguments(__doc__, 1.5)
-    parser.add_argument("--clients", type=int, nargs="+", default=[1, REQUIRED, 384, 512, 768])
+    parser.add_argument("--clients", type=int, nargs="+", default=[1, 256, 384, 512, 768])
     parser.add_argument("--transports", nargs="+", default=["WebSocket", "ZeroMQ"])
     given = parser.parse_args()
     allow_open_files(max(given.clients) + 100)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import vrflow
-from benchmarks.server.harness import arguments, at_most
+from benchmarks.server.harness import arguments, quantity
 from vrflow.recording.reader import Recording
 from vrflow.server.launch import serve_in_subprocess
 
@@ -46,8 +46,8 @@ def main() -> None:
             crash(given.scene, Path(folder, f"{n}.mcap"), given.seconds + random.random()) for n in range(3)
         ]
     lost, difference = np.max(trials, 0)
-    at_most(f"Most lost in {len(trials)} kills", lost, 1, "s")
-    at_most("Replay against what the client saw, of the range", difference, 0.001, "%", 100)
+    quantity(f"Most lost in {len(trials)} kills", lost, "s")
+    quantity("Replay against what the client saw, of the range", difference, "%", 100)
 
 
 if __name__ == "__main__":

@@ -104,12 +104,12 @@ def measure(scene, scenario, job):
     p99 = tick_quantile(before, after, 0.99)
     print(
         f"  {job.__name__.replace('_', ' ')}, with {wet.mean():.0%} of the skin wet at the end:\n"
-        f"    {ticks / seconds:.1f} ticks a second (target: 90)\n"
-        f"    tick: mean {1e3 * busy / ticks:.1f} ms, p99 under {1e3 * p99:g} ms (target: 8 ms)\n"
+        f"    {ticks / seconds:.1f} ticks a second\n"
+        f"    tick: mean {1e3 * busy / ticks:.1f} ms, p99 under {1e3 * p99:g} ms\n"
         f"    the attempt's clock ran {simulated} s in {seconds:.1f} s\n"
         f"    the server took {cpu / seconds:.0%} of a core, and {memory / 1e6:.0f} MB at its peak\n"
-        f"    {rate / 1e3:.0f} kB/s to a client (target: 250)\n"
-        f"    a late joiner has the aircraft after {joined:.2f} s (target: 1 s)"
+        f"    {rate / 1e3:.0f} kB/s to a client\n"
+        f"    a late joiner has the aircraft after {joined:.2f} s"
     )
 
 

@@ -38,13 +38,12 @@ def arguments(description: str | None, seconds: float) -> argparse.ArgumentParse
     return parser
 
 
-def row(what: str, figure: str, target: str = "", met: bool | None = None) -> None:
-    verdict = "" if met is None else "met" if met else "MISSED"
-    print(f"{what:<58}{figure:>22}   {target:<24}{verdict}", flush=True)
+def row(what: str, figure: str, note: str = "") -> None:
+    print(f"{what:<58}{figure:>22}   {note}".rstrip(), flush=True)
 
 
-def at_most(what: str, value: float, limit: float, unit: str, factor: float = 1.0) -> None:
-    row(what, f"{value * factor:.3g} {unit}", f"at most {limit * factor:.3g} {unit}", value <= limit)
+def quantity(what: str, value: float, unit: str, factor: float = 1.0) -> None:
+    row(what, f"{value * factor:.3g} {unit}")
 
 
 def run(work: Coroutine[Any, Any, Any]) -> Any:

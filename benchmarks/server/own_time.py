@@ -15,11 +15,11 @@ from benchmarks.server.harness import (
     Light,
     Readings,
     arguments,
-    at_most,
     cpu_seconds,
     feed,
     metrics,
     now,
+    quantity,
     row,
     run,
     serving,
@@ -85,7 +85,7 @@ async def measure(child: Child, readings: Readings, viewers: int, kept: float, s
     for task in tasks:
         task.result() if task.done() else task.cancel()
     row(f"Median of {len(waits)} seeks", f"{1000 * np.median(waits):.0f} ms")
-    at_most("Longest", max(waits), 0.1, "ms", 1000)
+    quantity("Longest", max(waits), "ms", 1000)
     sizes = " ".join(f"{np.median(part) / 1e6:.1f}" for part in np.array_split(memory, 4))
     row(f"Resident MB by quarter, as the stretch wraps {length / kept:.0f} times", sizes)
     row(

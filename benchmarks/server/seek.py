@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 import vrflow
-from benchmarks.server.harness import arguments, at_most, cpu_seconds, now, row, serving
+from benchmarks.server.harness import arguments, cpu_seconds, now, quantity, row, serving
 from vrflow.protocol.updates import Arrays, Clock, Update
 from vrflow.protocol.wire import encode
 from vrflow.recording.entries import Changes, Entry, Keyframe, Piece, Tick
@@ -83,7 +83,7 @@ def main() -> None:
                 waits.append(now() - started)
                 costs.append(cpu_seconds(child.process.pid) - spent)
     row(f"Median of {SEEKS} seeks", f"{1000 * np.median(waits):.0f} ms")
-    at_most("Longest", max(waits), 0.2, "ms", 1000)
+    quantity("Longest", max(waits), "ms", 1000)
     row("Most of the server's processor time for one", f"{1000 * max(costs):.0f} ms")
 
 

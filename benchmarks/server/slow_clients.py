@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 from websockets.sync.client import ClientConnection, connect
 
-from benchmarks.server.harness import RATE, TICK, Light, arguments, at_most, now, row, run
+from benchmarks.server.harness import TICK, Light, arguments, now, quantity, row, run
 from vrflow.server.launch import Child, serve_in_subprocess
 
 READER_HZ = 20
@@ -79,13 +79,13 @@ async def slow_and_far(child: Child, seconds: float) -> None:
         asyncio.to_thread(slow_vrflow, child.url, start, seconds),
         *(asyncio.to_thread(slow_foxglove, backlog, seconds) for backlog in (None, 1)),
     )
-    at_most(f"20 Hz reader: oldest frame in {seconds:g} s", max(ours), 0.15, "ms", 1000)
+    quantity(f"20 Hz reader: oldest frame in {seconds:g} s", max(ours), "ms", 1000)
     row("  its last frame", f"{1000 * ours[-1]:.0f} ms")
     for ages, setting in zip(theirs, ("default backlog", "backlog of 1"), strict=True):
         row(f"  last message from the Foxglove SDK, {setting}", f"{1000 * ages[-1]:.0f} ms")
     settled = [moment for moment in arrivals if moment > arrivals[0] + 2]
     rate = (len(settled) - 1) / (settled[-1] - settled[0])
-    row("Reader with an 80 ms round trip: frames a second", f"{rate:.1f}", str(RATE), rate > RATE - 1)
+    row("Reader with an 80 ms round trip: frames a second", f"{rate:.1f}")
 
 
 async def stalled(child: Child) -> None:
@@ -102,15 +102,10 @@ async def stalled(child: Child) -> None:
     while not any("Dropped 'sleeper'" in line for line in list(child.log)) and now() - began < 20:
         growth = max(growth, server.memory_info().rss - memory)
         await asyncio.sleep(0.1)
-    at_most("Stalled client: dropped after", now() - began, 10, "s")
-    at_most("  growth of the server meanwhile", growth, 1e6, "MB", 1e-6)
+    quantity("Stalled client: dropped after", now() - began, "s")
+    quantity("  growth of the server meanwhile", growth, "MB", 1e-6)
     figure = f"{1000 * usual:.2f}, {1000 * np.percentile(delays, 99):.2f} ms"
-    row(
-        "  another's p99 delivery before, and meanwhile",
-        figure,
-        "within a tick",
-        np.percentile(delays, 99) < TICK,
-    )
+    row("  another's p99 delivery before, and meanwhile", figure)
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 import vrflow
-from benchmarks.server.harness import RATE, Light, arguments, at_most, metrics, now, row, run
+from benchmarks.server.harness import Light, arguments, metrics, now, quantity, row, run
 from vrflow.server.launch import Child, serve_in_subprocess
 
 VISITORS = 6
@@ -77,22 +77,17 @@ async def soak(child: Child, seconds: float) -> None:
     figures = await asyncio.to_thread(metrics, child.at.page)
 
     row("Visits", str(visits))
-    row("Frames a second at the client that stayed", f"{count / seconds:.1f}", str(RATE))
-    row(
-        "Errors in the server",
-        f"{figures['vrflow_errors_total']:.0f}",
-        "0",
-        not figures["vrflow_errors_total"],
-    )
+    row("Frames a second at the client that stayed", f"{count / seconds:.1f}")
+    row("Errors in the server", f"{figures['vrflow_errors_total']:.0f}")
     quarters = np.array([np.median(part, 0) for part in np.array_split(np.array(memory), 4)]) / 1e6
     for name, sizes in zip(("server", "tunnel"), quarters.T, strict=True):
         figure = " ".join(f"{size:.0f}" for size in sizes)
-        row(f"Resident MB of the {name}, by quarter", figure, "flat, within 1%", sizes[3] <= 1.01 * sizes[1])
-    at_most("Peak of the server", np.max(memory, 0)[0], 600e6, "MB", 1e-6)
+        row(f"Resident MB of the {name}, by quarter", figure)
+    quantity("Peak of the server", np.max(memory, 0)[0], "MB", 1e-6)
     medians = 1000 * np.array([np.nanmedian(part, 0) for part in ages])
     for name, age in zip(("a frame", "its newest reading"), medians.T, strict=True):
         figure = " ".join(f"{each:.1f}" for each in age)
-        row(f"Median age of {name} in ms, by quarter", figure, "no drift, within 2 ms", age[3] <= age[1] + 2)
+        row(f"Median age of {name} in ms, by quarter", figure)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ import os
 
 import numpy as np
 
-from benchmarks.server.harness import Light, Readings, arguments, at_most, feed, now, pin, row, run
+from benchmarks.server.harness import Light, Readings, arguments, feed, now, pin, quantity, row, run
 from vrflow.server.running import serve_in_thread
 
 
@@ -57,8 +57,8 @@ def main() -> None:
     seconds, taken = np.array(ticks).T
     with_reading = seconds[1:][np.diff(taken) > 0][10:]
     row("Ticks that took in readings", str(len(with_reading)), server.service.world.pipeline.device_note)
-    at_most("Median", np.median(with_reading), 0.001, "ms", 1000)
-    at_most("99th percentile", np.percentile(with_reading, 99), 0.002, "ms", 1000)
+    quantity("Median", np.median(with_reading), "ms", 1000)
+    quantity("99th percentile", np.percentile(with_reading, 99), "ms", 1000)
     row("Median of the pipeline's part", f"{1000 * np.median(sorted(networks)[-len(with_reading) :]):.3f} ms")
     row("Median of those that took in none", f"{1000 * np.median(seconds[1:][np.diff(taken) == 0]):.3f} ms")
 

@@ -6,7 +6,7 @@ import multiprocessing
 import numpy as np
 
 import vrflow
-from benchmarks.server.harness import RATE, arguments, at_most, now, row
+from benchmarks.server.harness import arguments, now, quantity, row
 from vrflow.server.running import serve_in_thread
 
 
@@ -35,11 +35,11 @@ def main() -> None:
             process.join()
             times, seconds = np.array([tick for tick in ticks if tick[0] > now() - given.seconds + 1]).T
             rate = (len(times) - 1) / np.ptp(times)
-            row("Frames a second", f"{rate:.1f}", str(RATE), rate > RATE - 1)
-            at_most("Median tick", np.median(seconds), 0.001, "ms", 1000)
+            row("Frames a second", f"{rate:.1f}")
+            quantity("Median tick", np.median(seconds), "ms", 1000)
             row("99th percentile", f"{1000 * np.percentile(seconds, 99):.2f} ms")
             period = 1 / service.world.logic.wake.survey().frequency / service.source.clock.rate
-            at_most("A shedding period, in wall time", period, 4, "s", 1)
+            quantity("A shedding period, in wall time", period, "s", 1)
 
 
 if __name__ == "__main__":

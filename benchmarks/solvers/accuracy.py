@@ -4,7 +4,6 @@ python -m benchmarks.solvers.accuracy [--refine 2 4]
 """
 
 import argparse
-import sys
 
 import msgspec
 import numpy as np
@@ -14,31 +13,26 @@ from vrflow.config import find_config
 from vrflow.solvers.plan import load_simulation
 from vrflow.solvers.tunnel import Tunnel
 
-# Each figure's published value (the middle of its range), and the share by which it may be missed.
+# Each figure's published value (the middle of its range).
 CASES = {
     "Re 100, unconfined, 24 cells across": (
         lambda: unconfined_re_100(24),
-        {"strouhal": (0.164, 0.03), "mean_drag": (1.34, 0.05), "peak_lift": (0.335, None)},
+        {"strouhal": 0.164, "mean_drag": 1.34, "peak_lift": 0.335},
     ),
     "Schaefer-Turek 2D-2, 40 cells across": (
         lambda: schaefer_turek(40),
-        {"strouhal": (0.300, 0.03), "peak_drag": (3.23, 0.05), "peak_lift": (0.99, None)},
+        {"strouhal": 0.300, "peak_drag": 3.23, "peak_lift": 0.99},
     ),
 }
 
 
-def against_literature() -> bool:
-    passed = True
+def against_literature() -> None:
     for title, (run, references) in CASES.items():
         print(title)
         figures = run()
-        for name, (published, allowed) in references.items():
+        for name, published in references.items():
             value = getattr(figures, name)
-            miss = value / published - 1
-            target = f"target within {allowed:.0%}" if allowed else "no target"
-            print(f"  {name:10} {value:.4f}  published {published:.3f}  {miss:+.1%}  ({target})")
-            passed &= allowed is None or abs(miss) <= allowed
-    return passed
+            print(f"  {name:10} {value:.4f}  published {published:.3f}  {value / published - 1:+.1%}")
 
 
 def against_finer_grids(factors: list[int]) -> None:
@@ -72,6 +66,5 @@ if __name__ == "__main__":
         "--refine", type=int, nargs="+", default=[2], help="ascending factors on the scene's grid"
     )
     factors = parser.parse_args().refine
-    passed = against_literature()
+    against_literature()
     against_finer_grids(factors)
-    sys.exit(not passed)

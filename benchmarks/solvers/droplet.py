@@ -23,9 +23,9 @@ from vrflow.training.droplet import measure, melt_time, predict
 
 
 def solver():
-    print(f"Stefan front: {cases.stefan_error():.2%} (target: 1%)")
+    print(f"Stefan front: {cases.stefan_error():.2%}")
     print(f"Cooling sphere, mean temperature: {cases.sphere_error(CELLS):.2%}")
-    print(f"Energy balance: {cases.energy_error(CELLS):.0e} of the latent heat (target: 0.5%)")
+    print(f"Energy balance: {cases.energy_error(CELLS):.0e} of the latent heat")
     print(
         "Melt time by cells to a radius:",
         ", ".join(f"{n}: {cases.melt_time(n):.3f} s" for n in (8, 16, 32, 64)),
@@ -34,13 +34,11 @@ def solver():
     nusselt = cases.cavity_nusselt(64, 1e6, taus)
     for constants in ((0.35, 0.0175), (0.27, 0.0275)):
         error = nusselt / cases.jany_bejan(1e6, taus, *constants) - 1
-        print(
-            f"Melting cavity, constants {constants}: {error.min():+.1%} to {error.max():+.1%} (target: 15%)"
-        )
+        print(f"Melting cavity, constants {constants}: {error.min():+.1%} to {error.max():+.1%}")
 
 
 def explain(network, number, basis, amplitudes):
-    """A melt that missed, with its heating carried on, and beside the solver's own answer on other grids."""
+    """A melt whose time is over 3% off, heated for longer, beside the solver's answer on other grids."""
     draw = partial(random_heating, steps=2 * STEPS)
     (run,) = reduced_runs("test", range(number, number + 1), basis, amplitudes, draw)
     truth, modelled = run.outputs[:, 0], predict(network, [run])[0][:, 0]
@@ -80,10 +78,10 @@ def model(count=64, first=0, name="deicing"):
         print(
             f"{len(chosen)} unseen runs, {kind}:\n"
             f"  liquid fraction: mean {errors.liquid_mean.mean():.4f}, worst {worst.max():.3f}; "
-            f"{(worst <= 0.02).sum()} of {len(worst)} runs stay within the target of 0.02 at every step\n"
+            f"{(worst <= 0.02).sum()} of {len(worst)} runs stay within 0.02 at every step\n"
             f"  melt time: median {np.median(times):.2%}, worst {finished.max(initial=0):.1%}, "
             f"and {len(times) - len(finished)} unfinished when the run ends; "
-            f"{(times <= 0.03).sum()} of {len(times)} melts within the target of 3%\n"
+            f"{(times <= 0.03).sum()} of {len(times)} melts within 3%\n"
             f"  POD coefficients: {errors.field.mean():.1%}"
         )
 
@@ -99,10 +97,7 @@ def model(count=64, first=0, name="deicing"):
         drops.step(batch, heating)
     fast = (time.process_time() - started) / steps / len(batch)
     slow = sum(run.solver_seconds for run in runs) / sum(len(run.outputs) for run in runs)
-    print(
-        f"A droplet's step: solver {1e6 * slow:.0f} us, model {1e6 * fast:.2f} us: "
-        f"{slow / fast:.0f} times (target: 1,000)"
-    )
+    print(f"A droplet's step: solver {1e6 * slow:.0f} us, model {1e6 * fast:.2f} us: {slow / fast:.0f} times")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,4 @@ if __name__ == "__main__":
         for name in ("steady_1.0", "steady_4.2", "steady_5.0"):
             start = time.perf_counter()
             simulate("cylinder", output, only=[name], jobs=1, overwrite=True)
-            print(
-                f"{name}: 1,000 snapshots in {time.perf_counter() - start:.1f} s on one core (target: 10 s)"
-            )
+            print(f"{name}: 1,000 snapshots in {time.perf_counter() - start:.1f} s on one core")

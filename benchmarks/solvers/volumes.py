@@ -15,7 +15,7 @@ from vrflow.solvers.plan import load_simulation
 from vrflow.solvers.threads import core_count
 from vrflow.solvers.tunnel import Tunnel
 
-# Johnson and Patel (1999), and Kim, Kim and Choi (2001). The targets are 4% and 6% for the first two.
+# Johnson and Patel (1999), and Kim, Kim and Choi (2001).
 PUBLISHED = {"strouhal": (0.137, 0.134), "mean_drag": (0.656, 0.657), "mean_lift": (0.069, 0.067)}
 SCENE = load_simulation(find_config("wing")).flow
 DIAMETER = SCENE.body.chord

@@ -71,7 +71,7 @@ def on_the_wire(*arguments: object) -> tuple[float, float, float, float, list[Fr
     return counts[0] / seconds, counts[1] / seconds, counts[2] / seconds, scale, frames
 
 
-def report_stream(title: str, target: str, *arguments: object) -> None:
+def report_stream(title: str, *arguments: object) -> None:
     print(title)
     down, up, rate, scale, frames = on_the_wire(*arguments)
     stream = frames[0].stream
@@ -79,7 +79,7 @@ def report_stream(title: str, target: str, *arguments: object) -> None:
     peer = RATE * np.mean([sz3_bytes([*frame.fields.values()], bounds) for frame in frames])
     print(f"  {down / 1e3:.1f} kB/s down and {up / 1e3:.2f} kB/s up, at {rate:.0f} frames a second")
     print(f"  played at time scale {scale:.2g}")
-    print(f"  SZ3 at {RATE} Hz: {peer / 1e3:.0f} kB/s, {peer / down:.1f} times as much{target}")
+    print(f"  SZ3 at {RATE} Hz: {peer / 1e3:.0f} kB/s, {peer / down:.1f} times as much")
     print(f"  the basis, once: {stream.basis.size / 1e6:.2f} MB for {stream.modes} modes")
 
 
@@ -105,8 +105,8 @@ def report_knots(scene: SceneFile, run: WakeRun) -> None:
         errors = np.abs(to_half(basis.expand(shown.knots)) - basis.expand(given))
         worst = max(worst, np.max(errors / bounds))
     print(f"Knots of {len(seconds)} forecasts")
-    print(f"  worst cell {worst:.2f} of the bound, in half floats (target: at most 1)")
-    print(f"  {1e3 * np.median(seconds):.3f} ms to quantise and encode one (target: about 0.1)")
+    print(f"  worst cell {worst:.2f} of the bound, in half floats")
+    print(f"  {1e3 * np.median(seconds):.3f} ms to quantise and encode one")
 
 
 def report_truth(scene: SceneFile, run: WakeRun) -> None:
@@ -142,23 +142,23 @@ def report_truth(scene: SceneFile, run: WakeRun) -> None:
     (modal, plain, sz3, zfp), errors = np.mean(sizes, 0), np.max(worst, 0)
     print(f"One snapshot of the solver, within {' and '.join(f'{bound:.4f}' for bound in bounds)} m/s")
     print(f"  basis and residual: {modal:.0f} B, worst cell {errors[0]:.3f} of the bound")
-    print(f"  SZ3: {sz3:.0f} B, {sz3 / modal:.1f} times as much (target: at least 2.5)")
+    print(f"  SZ3: {sz3:.0f} B, {sz3 / modal:.1f} times as much")
     print(f"  with no basis: {plain:.0f} B, worst cell {errors[1]:.3f} of the bound")
-    print(f"  ZFP: {zfp:.0f} B, of which that is {plain / zfp:.2f} (target: at most 0.6)")
+    print(f"  ZFP: {zfp:.0f} B, of which that is {plain / zfp:.2f}")
 
 
 def report_volume(name: str, scene: SceneFile) -> None:
-    report_stream(f"{name}, as shipped", " (target: at least 50)", "--scene", name)
+    report_stream(f"{name}, as shipped", "--scene", name)
     report_knots(scene, WakeRun(scene, 30 * scene.model().timing.reading_interval))
 
 
 def report_plane(name: str, scene: SceneFile) -> None:
-    report_stream(f"{name}, as shipped", " (target: at least 20)", "--scene", name)
+    report_stream(f"{name}, as shipped", "--scene", name)
     run = WakeRun(scene, 0.3)
     with tempfile.TemporaryDirectory() as folder:
         log = run.write_log(Path(folder, "log.csv"), SETTLE + WATCH + 10)
         options = "--scene", name, "--source", log, "--time-scale", 1
-        report_stream("At full speed, from a log", " (target: at least 10)", *options)
+        report_stream("At full speed, from a log", *options)
     report_knots(scene, run)
     report_truth(scene, run)
 

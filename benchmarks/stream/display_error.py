@@ -77,11 +77,9 @@ def report_slow_motion(pictures: list[Picture], run: WakeRun, offline: Offline) 
     pipeline, perfect, poor, late = np.mean(errors, 0)
     print(f"At 1/50 speed, mean absolute error in m/s over {len(errors)} pictures")
     print(f"  the pipeline at the same lead  {pipeline:.4f}")
-    print(
-        f"  a client on a perfect link     {perfect:.4f}  {perfect / pipeline:.2f} times that (target: 1.3)"
-    )
-    print(f"  through the poor link          {poor:.4f}  {poor / perfect:.2f} times that (target: 1.5)")
-    print(f"  as when its last frame left    {late:.4f}  {late / poor:.1f} times that (target: at least 5)")
+    print(f"  a client on a perfect link     {perfect:.4f}  {perfect / pipeline:.2f} times that")
+    print(f"  through the poor link          {poor:.4f}  {poor / perfect:.2f} times that")
+    print(f"  as when its last frame left    {late:.4f}  {late / poor:.1f} times that")
 
 
 def report_real_time(pictures: list[Picture], run: WakeRun) -> None:
