@@ -1,18 +1,32 @@
 """Helpers for every test."""
 
 import os
+import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+
+# Below those that a system hands out by itself, and apart from another test worker's.
+_PORTS = iter(range(20_000 + 40 * (os.getpid() % 300), 32_768))
 
 
 def require(available, what):
     """Skip without a system toolchain, except in CI, which installs them all."""
     if not available:
         (pytest.fail if os.environ.get("VRFLOW_REQUIRE_TOOLCHAINS") else pytest.skip)(f"needs {what}")
+
+
+def free_port():
+    """A new one, for TCP or UDP. It stays free until it is used, and between a server's stop and restart."""
+    for port in _PORTS:
+        address = ("127.0.0.1", port)
+        with suppress(OSError), socket.create_server(address), socket.socket(type=socket.SOCK_DGRAM) as udp:
+            udp.bind(address)
+            return port
+    raise OSError("no port is free")
 
 
 @contextmanager

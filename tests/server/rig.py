@@ -9,10 +9,9 @@ vrflow.server.launch.serve_in_subprocess("--scene", tiny_scene()) gives a proces
 
 import http.client
 import os
-import socket
 import ssl
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
@@ -61,13 +60,6 @@ def tiny_readings():
 
 def serving(**options):
     return serve_in_thread(**options | {"scene": options.get("scene") or tiny_scene()})
-
-
-def lasting_port():
-    """A free one that the system gives to nobody else between a server's stop and its restart."""
-    for port in range(20_000 + 5 * (os.getpid() % 2000), 32_768):
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
 
 
 def wait_for(condition, every=0.01):

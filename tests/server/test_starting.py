@@ -10,16 +10,12 @@ import pytest
 
 import vrflow
 from tests.server.rig import PATIENCE, Raw, get, serving, wait_for
+from tests.support import free_port
 from vrflow.errors import InputError, ServerError
 from vrflow.recording.entries import Joined
 from vrflow.recording.reader import Recording
 from vrflow.server import assembly
 from vrflow.transport import waiting
-
-
-def free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
-        return {"port": one.getsockname()[1], "zmq_port": other.getsockname()[1]}
 
 
 @contextmanager
@@ -29,7 +25,7 @@ def loading(monkeypatch, **options):
         threading.Event(),
         threading.Event(),
         assembly.build_live,
-        free_ports(),
+        {"port": free_port(), "zmq_port": free_port()},
     )
 
     def slow_build(*arguments):
@@ -110,7 +106,7 @@ def test_a_load_that_fails_frees_the_ports(monkeypatch):
     def fail(*_):
         raise InputError("no such device")
 
-    ports = free_ports()
+    ports = {"port": free_port(), "zmq_port": free_port()}
     monkeypatch.setattr(assembly, "build_live", fail)
     with pytest.raises(InputError, match="no such device"), serving(**ports):
         pass

@@ -15,7 +15,7 @@ from paho.mqtt import publish
 
 import vrflow
 from tests.server.rig import first, metrics, serving, tiny_readings, tiny_scene, wait_for
-from tests.support import require
+from tests.support import free_port, require
 from vrflow.data.scene_file import load_scene
 from vrflow.errors import InputError
 from vrflow.pipeline.pipeline import Pipeline
@@ -24,12 +24,6 @@ from vrflow.server.options import ServeOptions
 
 HOST = "127.0.0.1"
 MOSQUITTO = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
-
-
-def free_port(kind):
-    with socket.socket(socket.AF_INET, kind) as link:
-        link.bind((HOST, 0))
-        return link.getsockname()[1]
 
 
 def send(port, data):
@@ -49,8 +43,8 @@ def rig(tmp_path_factory):
     """The serial port and the broker are absent at the start."""
     folder, udp, mqtt = (
         tmp_path_factory.mktemp("ports"),
-        free_port(socket.SOCK_DGRAM),
-        free_port(socket.SOCK_STREAM),
+        free_port(),
+        free_port(),
     )
     ports = {
         "serial": [str(folder / "tty")],
@@ -155,7 +149,7 @@ def test_where_senders_need_a_code_so_does_each_datagram_and_a_busy_port_is_wait
         other.bind((HOST, 0))
         port = other.getsockname()[1]
         with serving(
-            lan=True, host=HOST, tls=False, port=free_port(socket.SOCK_STREAM), zmq_port=0, udp=[str(port)]
+            lan=True, host=HOST, tls=False, port=free_port(), zmq_port=0, udp=[str(port)]
         ) as running:
             wait_for(lambda: "it is in use" in caplog.text and running.server.service.intake.notes)
             other.close()

@@ -14,13 +14,13 @@ from tests.server.rig import (
     TRANSPORTS,
     Raw,
     first,
-    lasting_port,
     metrics,
     serving,
     tiny_readings,
     tiny_scene,
     wait_for,
 )
+from tests.support import free_port
 from vrflow.assets import CONFIGS
 from vrflow.data.scene_file import load_scene
 from vrflow.errors import InputError
@@ -147,7 +147,7 @@ def test_a_flood_of_readings_is_taken_in_between_ticks(running, transport, monke
 def test_the_example_sender_needs_only_zeromq_and_outlasts_a_restart():
     example = CONFIGS.parent / "examples" / "zeromq_sender.py"
     assert "import vrflow" not in example.read_text()
-    with serving(source="live", zmq_port=lasting_port()) as running:
+    with serving(source="live", zmq_port=free_port()) as running:
         address = running.at.zeromq
         sender = subprocess.Popen([sys.executable, example, address], stdout=subprocess.DEVNULL)
         wait_for(lambda: sender.poll() or running.server.service.world.estimate)
