@@ -55,7 +55,7 @@ def validate(table: Any, kind: type[T], source: str | Path, beside: type | None 
         return msgspec.convert(table, kind, strict=False)
     except msgspec.ValidationError as error:
         suggestion = _suggestion(str(error), [kind, beside or kind])
-        raise InputError(f"{source}: {str(error).replace('`$.', '`')}{suggestion}") from None
+        raise InputError(f"{source}: {str(error).replace('`$.', '`')[:500]}{suggestion}") from None
 
 
 def _suggestion(message: str, kinds: list[type]) -> str:

@@ -52,6 +52,8 @@ def test_a_delay_is_read_in_seconds_and_may_be_left_empty(tmp_path, title, cell)
         (f"{HEADER}\na,0,1,0,2,u", "line 2: 6 cells"),
         (f"{HEADER},unit\na,0,0,u,Pa", "line 2: 'Pa' is not a unit of velocity"),
         (f"{HEADER},unit\na,0,0,p,9**9**9", "line 2: .* is not a unit of pressure"),
+        (f"{HEADER},unit,gain\na,0,0,p,kPa,1e308", "line 2: the gain is past the limit"),
+        (f"{HEADER},unit\na,0,0,p,{'Pa ' * 99}", "line 2: '.{60}' is not a unit"),
         (f"{HEADER},gain\na,0,0,u,0", "line 2: a gain of 0"),
         (f"{HEADER},gain\na,0,0,u,#REF!", "line 2: the gain '#REF!'"),
         (f"{HEADER},delay\na,0,0,u,#REF!", "line 2: the delay '#REF!'"),

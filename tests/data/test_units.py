@@ -45,6 +45,7 @@ def test_a_unit_is_read_as_its_users_spell_it(meaning, spellings):
         ("p", "MPA", "may mean 0.001 Pa or 1e.06 Pa"),
         ("shake", "g", "may mean 0.001 kg or 9.80665 m/s"),
         ("level", "Ea", "is not a known unit"),
+        ("level", "MPA MPA MPA MPA", "is not a known unit"),
         ("level", "px", "is not a known unit"),
     ],
 )

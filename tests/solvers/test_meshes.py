@@ -73,6 +73,7 @@ def test_a_cube_reads_the_same_however_it_was_saved(tmp_path, name, content):
         ("a.stl", text_stl(CUBE)[:-300].encode(), "cut short"),
         ("a.stl", b"solid\nendsolid", "no triangles"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\n", "no triangles"),
+        ("a.stl", binary_stl(CUBE)[:-6] + b"\x01\x00\x80\x7f\0\0", "not a finite number"),
         ("a.obj", b"v 0 0\n", "line 1: a vertex needs"),
         ("a.obj", cube_obj().replace("v 1 1 1", "v 1 1 nan").encode(), "not a finite number"),
         ("a.obj", cube_obj().replace("v 1 1 1", "v 1 1 one").encode(), "'one'"),
@@ -80,8 +81,9 @@ def test_a_cube_reads_the_same_however_it_was_saved(tmp_path, name, content):
         ("a.obj", (cube_obj() + "f 0 1 2").encode(), "line 15: a face needs"),
         ("a.obj", (cube_obj() + "f -9 1 2").encode(), "past the first"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
+@pytest.mark.filterwarnings("error")
 def test_a_bad_file_names_the_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
@@ -108,6 +110,7 @@ def test_a_mesh_in_a_config_is_the_solid_of_its_grid(tmp_path):
         ([(0, 1, 3), (0, 3, 2), (2, 3, 1), (2, 1, 0)], "position = [1, 1, 1]", "encloses nothing"),
         (CUBE_SIDES, "scale = 50", "set scale = 1"),
         (CUBE_SIDES, "scale = 0.001, position = [1, 1, 1]", "under 3 cells across.* set scale = 1"),
+        (CUBE_SIDES, "scale = 1e-30, position = [1, 1, 1]", "under 3 cells across.* more cells - at"),
     ],
 )
 def test_a_mesh_that_cannot_be_simulated_says_what_to_change(tmp_path, sides, keys, cause):

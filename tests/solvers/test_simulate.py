@@ -113,6 +113,7 @@ def test_no_worker_outlives_a_killed_command(tmp_path):
         ("diameter = 1.0", "diameter = 0.001", "cells across"),
         ("test = [1.5]", "test = [1.0]", "listed twice"),
         ("pace = 1.0", "pace = 1.0, max_angle_degrees = 5", "free-stream"),
+        ("pace = 1.0", "pace = 1e9", "runs.changing.pace is past the limit"),
         (CIRCLE, 'shape = "outline", file = "lost.csv"', "lost.csv"),
         (CIRCLE, 'shape = "outline", points = [[1, 1], [2, 2], [2, 1], [1, 2]]', "crosses itself"),
     ],

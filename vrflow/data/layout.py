@@ -19,6 +19,7 @@ _CORRECTIONS = ("gain", "offset", "delay")
 _OPTIONAL = ("z", "unit", *_CORRECTIONS)
 _SI_UNITS = {"x": "m", "y": "m", "z": "m", "delay": "s"}  # of the columns whose header may give another
 _SYNONYMS = {"channel": "name", "sensor": "name", "probe": "name", "field": "quantity", "units": "unit"}
+_LARGEST = 1e30  # well within a float32
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
@@ -87,13 +88,15 @@ def _channel(numbers: dict[str, float], texts: dict[str, str], place: str) -> Ch
     if unread := [
         each for each in ("z", *_CORRECTIONS) if each not in numbers and texts.get(each, "").strip("-")
     ]:
-        raise InputError(f"{place}: the {unread[0]} {texts[unread[0]]!r} is not a number")
+        raise InputError(f"{place}: the {unread[0]} {texts[unread[0]][:40]!r} is not a number")
     gain, offset, unit = numbers.get("gain", 1.0), numbers.get("offset", 0.0), texts.get("unit", "")
     if gain == 0:
         raise InputError(f"{place}: a gain of 0 would hide every reading of {name}")
     scale, shift, _ = to_si(unit, quantity, place)
-    x, y, delay = numbers["x"], numbers["y"], numbers.get("delay", 0.0)
-    return Channel(name, x, y, quantity, scale * gain, scale * offset + shift, delay, numbers.get("z"))
+    in_si = numbers | {"gain": scale * gain, "offset": scale * offset + shift}
+    if large := [column for column, value in in_si.items() if abs(value) > _LARGEST]:
+        raise InputError(f"{place}: the {large[0]} is past the limit of {_LARGEST:g} in SI units")
+    return Channel(name, quantity=quantity, **in_si)
 
 
 def write_layout(layout: Layout, path: str | Path, overwrite: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Units as files and users write them, turned into SI and checked against what they measure."""
 
+import math
 import re
 import unicodedata
 from functools import cache, lru_cache
@@ -7,6 +8,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from vrflow.errors import InputError
+
+_MOST_MEANINGS = 8  # each factor such as MPA doubles them, and pint is slow to try one
 
 
 class Conversion(NamedTuple):
@@ -145,6 +148,8 @@ def _meanings(unit: str) -> list[Conversion]:
     ):
         return []
     factors = [_factor(word, power or "") for word, power in zip(parts[1::3], parts[2::3], strict=True)]
+    if math.prod(map(len, factors)) > _MOST_MEANINGS:
+        return []
     expressions = ("".join(map(str.__add__, joints, [*each, ""])) for each in product(*factors))
     return [found for expression in expressions if (found := _evaluated(expression))]
 
@@ -170,7 +175,7 @@ def to_si(unit: str, name: str, place: str) -> Conversion:
         )
     if not found:
         raise InputError(
-            f"{place}: {unit!r} is not a {f'unit of {quantity.name}' if quantity else 'known unit'}"
+            f"{place}: {unit[:60]!r} is not a {f'unit of {quantity.name}' if quantity else 'known unit'}"
         )
     return found[0]
 

@@ -23,7 +23,8 @@ from vrflow.solvers.settings import MAX_ANGLE_DEGREES, FlowSettings, MaxAngle
 from vrflow.solvers.tunnel import step_rate
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10_000)]
-Snapshots = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
+_MAX_SNAPSHOTS = 1_000_000
+Snapshots = Annotated[int, msgspec.Meta(ge=1, le=_MAX_SNAPSHOTS)]
 Winds = tuple[float | tuple[float, float], ...]  # msgspec crashes on such a union if its floats have limits
 _MAX_STEPS = 1e8
 _CROSSINGS_TO_SETTLE = 2
@@ -105,6 +106,8 @@ class SimulationConfig(Settings, frozen=True):
         for name, each in wandering.items():
             if each.max_angle_degrees and self.flow.sides != "free-stream":
                 raise ValueError(f'runs.{name}.max_angle_degrees needs flow.sides = "free-stream"')
+            if each.pace > _MAX_SNAPSHOTS * runs.interval:
+                raise ValueError(f"runs.{name}.pace is past the limit of {_MAX_SNAPSHOTS:,} intervals")
         if any(angle for _, angle, _ in steady) and self.flow.sides != "free-stream":
             raise ValueError('an angle in runs.steady needs flow.sides = "free-stream"')
         fastest = max([0, *(each.high for each in wandering.values()), *(speed for speed, _, _ in steady)])

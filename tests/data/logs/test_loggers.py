@@ -175,6 +175,12 @@ def test_a_tdms_file_may_have_a_channel_of_times(tmp_path):
     assert_readings(read_log(path, A), [0, 0.1], [[5], [6]])
 
 
+def test_a_tdms_file_whose_times_are_no_numbers_is_refused(tmp_path):
+    path = tdms(tmp_path / "log.tdms", ("a", [5.0, 6], {"wf_increment": np.nan}))
+    with pytest.raises(InputError, match="channel a: a reading has a time that is not a finite number"):
+        read_log(path, A)
+
+
 def workbook(path, *rows):
     book = Workbook()
     sheet = book.create_sheet("data")

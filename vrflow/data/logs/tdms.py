@@ -53,6 +53,8 @@ def _read(
         index: t if start is None else t + (start - first) / np.timedelta64(1, "s")
         for index, (start, t) in clocks.items()
     }
+    if timeless := [found[index].name for index, own in times.items() if not np.isfinite(own).all()]:
+        raise InputError(f"{path}, channel {timeless[0]}: a reading has a time that is not a finite number")
     t = next(iter(times.values()), np.empty(0))
     shared = all(np.array_equal(t, own) for own in times.values())
     if not shared:  # rounded, so that channels of different rates meet in the same rows

@@ -56,7 +56,7 @@ def no_time_column(table: TableParser, channels: Sequence[str], asked: str | Non
     keys = set(map(key, channels))
     others = [t or str(i + 1) for i, t in enumerate(table.titles) if not {key(t), key(table.names[i])} & keys]
     example = min(others, key=lambda title: not re.search(r"(?i)time|clock|\bm?s\b", title), default=None)
-    advice = f"; name it, as in --time-column {typed(example)}" if example else ""
+    advice = f"; name it, as in --time-column {typed(example)}" if example and len(example) < 100 else ""
     return InputError(f"{table.source} has no column t for the time; {columns}{advice}")
 
 

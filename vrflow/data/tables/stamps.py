@@ -1,6 +1,7 @@
 """Date-time stamps in a table, as seconds since the first of them."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 
@@ -85,8 +86,9 @@ class StampClock:
             self._first = seconds
             if self._date and re.search(r"\d{4}|\d+[./-]\w+[./-]\d", day) and abs(ahead) < _DAY:
                 zone = timezone(timedelta(seconds=ahead)) if sign else None
-                start = datetime.min.replace(tzinfo=zone) + timedelta(seconds=seconds + ahead)
-                self._origins = {order: start + timedelta(n - 1) for order, n in enumerate(self._date)}
+                with suppress(OverflowError):  # past the calendar's end, so the times have no date
+                    start = datetime.min.replace(tzinfo=zone) + timedelta(seconds=seconds + ahead)
+                    self._origins = {order: start + timedelta(n - 1) for order, n in enumerate(self._date)}
         return round(self._elapsed + seconds - self._first, 9)
 
     def _turn_to(self, text: str) -> None:

@@ -45,6 +45,8 @@ def _advice(body: Body, channel: Sequence[float], least: Floats) -> str:
     if not isinstance(body, Mesh):
         return ""
     (low, high), room = body.surface().bounds, np.array(channel) - 2 * least
+    if not (high - low).any():  # it has shrunk to a point beside its position, so its size is lost
+        return ""
     middle = np.array(channel) * [0.3, 0.5, 0.5]
 
     def suits(scale: float) -> bool:

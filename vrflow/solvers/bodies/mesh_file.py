@@ -52,7 +52,7 @@ def read_mesh(path: Path) -> Surface:
     if not (np.abs(corners) < 1e30).all():
         raise InputError(f"{path} has a corner that is not a finite number")
     if corners.size and np.ptp(corners, axis=(0, 1)).any():
-        loose = Surface(corners.reshape(-1, 3), np.arange(triangles.size).reshape(-1, 3))
+        loose = Surface(corners.reshape(-1, 3).astype(np.float64), np.arange(triangles.size).reshape(-1, 3))
         if len((surface := loose.welded()).facets):
             return surface.single_sided()
     raise InputError(f"{path} holds no triangles")
@@ -64,7 +64,7 @@ def _read_stl(path: Path, content: bytes) -> tuple[Floats, Indices]:
     spare = len(content) - _STL_HEADER - count * _STL_FACET.itemsize
     corners: Floats
     if spare >= 0 and (count or not spare):
-        corners = np.frombuffer(content, _STL_FACET, count, _STL_HEADER)["corners"].astype(np.float64)
+        corners = np.frombuffer(content, _STL_FACET, count, _STL_HEADER)["corners"]
     elif (text := _text(content)).lstrip()[:5].lower() == "solid" and "\0" not in text:
         corners = _points(path, re.findall(r"(?i)[\r\n][ \t]*vertex[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", text))
         if len(corners) % 3 or "endsolid" not in text[-1000:].lower():
