@@ -119,3 +119,17 @@ def test_a_start_and_a_table_read_only_the_newest_attempts(monkeypatch):
         )
         assert len(lessons.rows()) == len(lessons.rows()) == len(read) == 50
         assert len(lessons.exported("score")) == 200
+
+
+@pytest.mark.parametrize("table", ["secrets", "contents"])
+def test_a_damaged_file_is_named_whether_that_shows_at_the_start_or_later(home, table):
+    with Lessons() as lessons:
+        lessons.keep("a", "Ada", [25, 10])
+    with closing(sqlite3.connect(path := home / "data" / "gradebook.sqlite")) as link:
+        sql = "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = ?"
+        (start,) = link.execute(sql, [table]).fetchone()
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(bytes(512))
+    with pytest.raises(InputError, match=r"gradebook\.sqlite is damaged; put back"), Lessons() as lessons:
+        lessons.rows()

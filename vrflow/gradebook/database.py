@@ -44,6 +44,10 @@ _WAIT_MS, _TICK_WAIT_MS = 5000, 10  # for another writer: at the start and the e
 _QUIET_FAILURES = 3
 
 
+class Damaged(InputError, sqlite3.DatabaseError):
+    """SQLite finds damage only when it comes to that part of the file, so any statement may raise this."""
+
+
 class Database:
     """With no `path` it is in memory. One thread at a time may use it."""
 
@@ -73,7 +77,12 @@ class Database:
 
     def run(self, sql: str, *values: object) -> list[Any]:
         """Reading never waits. What writes belongs in a `write` or a `transaction`."""
-        return self._link.execute(sql, values).fetchall()
+        try:
+            return self._link.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+                raise Damaged(f"{self.path} is damaged; put back a copy of it, or move it away") from None
+            raise
 
     def write(self, key: Hashable, change: Callable[[], object]) -> None:
         """Now if it can be, and otherwise later. It replaces a waiting change with the same `key`."""

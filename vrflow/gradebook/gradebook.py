@@ -9,7 +9,7 @@ import msgspec
 
 from vrflow.assets import user_folder
 from vrflow.files import replacing
-from vrflow.gradebook.database import Database
+from vrflow.gradebook.database import Damaged, Database
 from vrflow.gradebook.results import Attempt, Results
 from vrflow.gradebook.roster import Roster
 
@@ -69,6 +69,8 @@ def open_gradebook() -> Gradebook:
     path = user_folder("data") / "gradebook.sqlite"
     try:
         return Gradebook(path)
+    except Damaged as error:
+        return Gradebook(fault=str(error))
     except (OSError, sqlite3.DatabaseError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         return Gradebook(
