@@ -136,6 +136,13 @@ def test_a_scene_with_a_broken_part_is_called_damaged(part):
         Pipeline(dataclasses.replace(scene, parts=scene.parts | {part: scene.parts[part][:5000]}))
 
 
+def test_a_scene_whose_calibration_lacks_a_channel_is_called_damaged():
+    scene = load_scene("deicing")
+    scene.model().network["calibration"]["spread"].pop()
+    with pytest.raises(SceneError, match="damaged: its calibration's lists differ in length"):
+        Pipeline(scene)
+
+
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_the_captured_graph_agrees_with_the_cpu():

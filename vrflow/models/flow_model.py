@@ -12,7 +12,7 @@ from vrflow.models.adapted import ModalModel, Outputs, wrap
 from vrflow.models.layers import constant
 from vrflow.models.linear import LinearMap
 from vrflow.models.modal import KnotForecaster, Reconstructor
-from vrflow.models.weights import load_weights
+from vrflow.models.weights import restore
 
 MODAL = "modal"
 
@@ -74,14 +74,12 @@ class FlowModel(ModalModel):
 
 
 def load_flow_model(spec: ModelSpec, weights: bytes) -> ModalModel:
-    adapted = spec.network.get("adapted", {"channels": len(spec.layout), "wrappers": []})
-    try:
-        with torch.device("meta"):
-            trained = FlowModel(spec.timing, adapted["channels"], **spec.network["sizes"])
-            model = wrap(trained, spec.timing, adapted["wrappers"])
-    except (TypeError, KeyError, ValueError, RuntimeError) as error:
-        raise SceneError(f"its networks cannot be built: {error}") from None
+    def build() -> ModalModel:
+        adapted = spec.network.get("adapted", {"channels": len(spec.layout), "wrappers": []})
+        trained = FlowModel(spec.timing, adapted["channels"], **spec.network["sizes"])
+        return wrap(trained, spec.timing, adapted["wrappers"])
+
+    model = restore(build, weights)
     if len(model.reading_bias) != len(spec.layout):
         raise SceneError("its networks and layout do not belong together")
-    load_weights(model, weights)
     return model

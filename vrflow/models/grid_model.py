@@ -10,14 +10,13 @@ from torch.nn import functional
 
 from vrflow.codec.basis import Basis
 from vrflow.data.scene_file import ModelSpec
-from vrflow.errors import SceneError
 from vrflow.fields import Grid, sensor_of_channel
 from vrflow.models.branches import Sizes
 from vrflow.models.flronet import FieldNetwork, combine
 from vrflow.models.modal import KnotForecaster
 from vrflow.models.pod import projector
 from vrflow.models.voronoi import Probes, Sensors, quantities_of
-from vrflow.models.weights import load_weights
+from vrflow.models.weights import restore
 
 _SYMPTOMS = 8
 
@@ -137,10 +136,4 @@ def _pieces(batch: Tensor) -> tuple[Tensor, ...]:
 
 
 def load_grid_model(spec: ModelSpec, weights: bytes) -> GridModel:
-    try:
-        with torch.device("meta"):
-            model = GridModel(spec, **spec.network["sizes"])
-    except (TypeError, KeyError, ValueError, RuntimeError) as error:
-        raise SceneError(f"its networks cannot be built: {error}") from None
-    load_weights(model, weights)
-    return model
+    return restore(lambda: GridModel(spec, **spec.network["sizes"]), weights)

@@ -19,6 +19,10 @@ class Calibration(msgspec.Struct, frozen=True):
     misfit: list[float]  # the most that a sound channel differs from the model, per unit of network error
     bound: BoundFit
 
+    def __post_init__(self) -> None:
+        if not len(self.low) == len(self.high) == len(self.spread) == len(self.misfit):
+            raise ValueError("its calibration's lists differ in length")
+
 
 class Rating(NamedTuple):
     """How far a model may be trusted, where its validation says."""

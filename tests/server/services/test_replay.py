@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from mcap.reader import make_reader
 
 import vrflow
 from tests.server.game import Game
@@ -13,7 +14,10 @@ from tests.server.rig import first, serving, tiny_readings, tiny_scene, wait_for
 from tests.server.simulated import GAME_RATE, GAME_SECONDS, Simulated, recorded_game
 from vrflow.errors import InputError
 from vrflow.protocol.messages import Subscribe
+from vrflow.recording.entries import Keyframe
 from vrflow.recording.reader import Recording
+from vrflow.recording.spans import decode_entry
+from vrflow.recording.writer import RecordingWriter
 from vrflow.server.running import serve_in_thread
 
 
@@ -206,6 +210,20 @@ def test_it_is_served_over_a_socket_with_no_scene_file_and_takes_no_live_options
             vrflow.SensorSender(running.url)
     with pytest.raises(InputError, match="--time-scale does not apply"), serving(source=path, time_scale=2):
         pass
+
+
+def test_a_malformed_update_under_a_sound_checksum_is_refused_by_name(tmp_path):
+    with recorded_game()[0].open("rb") as file:
+        messages = make_reader(file).iter_messages(log_time_order=False)
+        entries = [decode_entry(message.data) for *_, message in messages]
+    next(entry for entry in entries if isinstance(entry, Keyframe)).updates.append((None, {}))
+    with (path := tmp_path / "a.mcap").open("wb") as file:
+        writer = RecordingWriter(file)
+        for entry in entries:
+            writer.add(entry)
+        writer.finish()
+    with pytest.raises(InputError, match="holds a malformed update"):
+        Simulated(source=path)
 
 
 def test_it_loads_no_model():

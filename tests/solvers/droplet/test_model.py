@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from vrflow.codec.basis import decode_basis
 from vrflow.data.scene_file import load_scene, save_scene
+from vrflow.errors import SceneError
 from vrflow.models.forecaster import Forecaster
 from vrflow.models.weights import load_weights
 from vrflow.solvers.droplet import Heating, simulate_droplet
@@ -151,3 +152,11 @@ def test_a_short_recipe_makes_a_scene_that_loads(tmp_path):
     assert scene.model().kind == SCENE.model().kind
     assert droplet.Droplets(droplet.load_network(scene), 5).coefficients(np.arange(5)).shape == (5, 8)
     assert scene.model(droplet.MODEL_NAME).validation["liquid_mean"] < 0.1
+
+
+@pytest.mark.parametrize("width", [1e30, 10**6, "wide"])
+def test_sizes_that_do_not_fit_the_weights_are_refused_before_they_take_memory(width):
+    scene = load_scene("deicing")
+    scene.model("droplet").network["forecaster"]["width"] = width
+    with pytest.raises(SceneError, match="droplet model of the scene deicing is damaged"):
+        droplet.load_network(scene)

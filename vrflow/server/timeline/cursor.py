@@ -20,7 +20,14 @@ from vrflow.protocol.updates import Arrays, Clock, Knots, Update
 from vrflow.recording.entries import Changes, Entry, Event, Keyframe, Pose, Tick
 from vrflow.server.timeline.store import Store
 
-_decode_update = msgspec.msgpack.Decoder(Update).decode
+_UPDATES = msgspec.msgpack.Decoder(Update)
+
+
+def _decode_update(coded: msgspec.Raw) -> Update:
+    try:
+        return _UPDATES.decode(coded)
+    except ValueError as error:
+        raise InputError(f"the recording holds a malformed update: {str(error)[:200]}") from None
 
 
 class Held:

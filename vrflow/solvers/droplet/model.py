@@ -11,9 +11,10 @@ import torch
 from numpy.typing import NDArray
 
 from vrflow.data.scene_file import SceneFile
+from vrflow.errors import SceneError
 from vrflow.fields import Floats
 from vrflow.models.forecaster import Forecaster
-from vrflow.models.weights import load_weights
+from vrflow.models.weights import restore
 from vrflow.solvers.droplet import SKIN_CONDUCTANCE
 from vrflow.solvers.droplet.cells import COUNT, DRIVES, STEP, compiled, drive, frozen_enthalpy
 from vrflow.solvers.droplet.shapes import WATER
@@ -137,6 +138,7 @@ def as_shown(observed: Floats) -> Floats:
 def load_network(scene: SceneFile) -> Forecaster:
     """The droplet model of a scene."""
     spec = scene.model(MODEL_NAME)
-    network = Forecaster(**spec.network["forecaster"])
-    load_weights(network, scene.parts[spec.weights])
-    return network
+    try:
+        return restore(lambda: Forecaster(**spec.network["forecaster"]), scene.parts[spec.weights])
+    except SceneError as error:
+        raise SceneError(f"the droplet model of the scene {scene.name} is damaged: {error}") from None
