@@ -2,6 +2,7 @@
 
 import pytest
 
+import vrflow
 from tests.client.toy_server import CODE, ToyServer
 from tests.server.rig import serving
 
@@ -74,3 +75,9 @@ def test_a_trainee_corrects_their_name_and_comes_back_by_pin(mono, start):
         assert app.until(lambda now: now.name == "eze" and app.locate("Server")).client == first.client
         app.click("Server", "PIN, if you have one", *first.pin, "Connect")
         assert app.until(lambda now: now.pin and app.locate("Server")).client == first.client
+
+
+def test_a_namesake_is_told_to_type_their_pin(drawn):
+    with serving(source="live", rate=10) as running, vrflow.connect(running.url, role="trainee", name="ez"):
+        app = drawn(running.url, rig="headset", name="ez")
+        app.until(lambda _: app.call("App.Wrote", text="Someone in this class has that name"))

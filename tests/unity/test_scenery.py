@@ -10,7 +10,7 @@ from tests.viewer.test_layers import hue
 from vrflow.protocol import layers
 from vrflow.protocol.layers import Finish, Viewpoint
 from vrflow.protocol.messages import Scene
-from vrflow.protocol.updates import Lamp, Mount, Mounts, Outdoors, Source, Sources
+from vrflow.protocol.updates import Hidden, Lamp, Mount, Mounts, Outdoors, Source, Sources
 
 SKY, MOTION = layers.Sky(id="sky"), layers.Motion(id="motion")
 NIGHT = Outdoors(layer="sky", zenith="#000000", horizon="#000000", sunlight="#000000")
@@ -116,6 +116,24 @@ def test_the_lamp_shines_from_the_mount_that_the_user_rides(show, tell):
     for mounts, lit in [([theirs, mine], "+-"), ([theirs, replace(mine, rider="c1")], "-+"), ([], "--")]:
         tell(Mounts(layer="motion", mounts=mounts))
         app.see(lambda color, lit=lit: lit == "".join("-+"[int(color(x, 0, 0)[0] > 40)] for x in (2, -2)))
+
+
+def test_the_lamp_goes_out_along_a_stretched_mount_and_a_hidden_sky_lights_nothing(show, tell):
+    app = show(SKY, MOTION, FLOOR, eye=(0, 6, 3))
+    tell(replace(NIGHT, lamp=Lamp(mount="boom", position=(1, 0, 0), direction=(0, -1, 0), angle=0.3)))
+    tell(Mounts(layer="motion", mounts=[Mount(name="boom", position=(-2, 2, 0), stretch=4.0)]))
+    app.see(lambda color: color(2, 0, 0)[0] > 40 > color(-1, 0, 0)[0])
+    tell(Hidden(layers=["sky"]))
+    app.see(lambda color: color(-1, 0, 0)[0] > 40)
+
+
+def test_the_wheel_takes_the_camera_neither_into_its_target_nor_out_of_sight(show):
+    app = show(FLOOR, eye=(0, 0, 3), anchor=np.eye(4), rig="mouse")
+    app.senses["cursor"] = 0, 0
+    for app.senses["wheel"], distance in ((1, 3 / 50), (-1, 3 * 50)):
+        for _ in range(90):
+            app.step()
+        assert np.linalg.norm(app.now.origin[0]) == pytest.approx(distance, rel=1e-3)
 
 
 def test_each_source_has_its_own_drag_wind_and_colour(show, tell):

@@ -124,6 +124,8 @@ static class App
 
     public static object Read(Value request) => Presenter.Menu?.Find(request["label"].Text)?.Value;
 
+    public static object Wrote(Value request) => piped.Written.ToString().Contains(request["text"].Text);
+
     public static Senses ReadSenses(Value senses) => new Senses
     {
         Headset = senses["headset"].Boolean, Head = ReadPose(senses["head"]),

@@ -53,8 +53,12 @@ sealed class PipedGraphics : IGraphics, IFont
         TargetsLost = false;
     }
 
+    /// <summary>Every character that has been looked up, in order, which spells all that was painted.</summary>
+    public readonly System.Text.StringBuilder Written = new System.Text.StringBuilder();
+
     public Glyph Find(char character)
     {
+        Written.Append(character);
         if (glyphs.TryGetValue(character, out Glyph glyph)) return glyph;
         float[] n = Pipe.Ask("glyph", (int)character).Select(number => number.Single);
         return glyphs[character] = new Glyph

@@ -24,14 +24,14 @@ namespace Vrflow.Core
             (this.address, Receiver, Loader) = (address, receiver, new BasisLoader(receiver, storage));
 
         /// <summary>Blocks while the link lasts, and returns why it ended.</summary>
-        public LinkException Run(string pin)
+        public LinkException Run(string trusted)
         {
             Thread writer = null, loader = null;
             WebSocket socket = null;
             Guarded(() =>
             {
                 Extend(DialMilliseconds);
-                socket = Dialer.Dial(address, pin, end.Token);
+                socket = Dialer.Dial(address, trusted, end.Token);
                 open = true;
                 writer = Start("vrflow writer", () => Write(socket));
                 loader = Start("vrflow basis", () => Loader.Run(end.Token));

@@ -19,11 +19,14 @@ namespace Vrflow.Core
         const int MaxHeaderBytes = 16 << 10;
         const string AcceptSalt = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
 
-        /// <summary>Cancelling closes the socket, during the call or at any time after it.</summary>
-        public static WebSocket Dial(Address address, string pin, CancellationToken cancel)
+        /// <summary>
+        /// `trusted` is the fingerprint that the user confirmed, or null. Cancelling closes the socket, during the call
+        /// or at any time after it.
+        /// </summary>
+        public static WebSocket Dial(Address address, string trusted, CancellationToken cancel)
         {
             Stream stream = new NetworkStream(Connect(address, cancel));
-            if (address.Secure) stream = Encrypt(stream, address, pin, cancel);
+            if (address.Secure) stream = Encrypt(stream, address, trusted, cancel);
             Upgrade(stream, address, cancel);
             return WebSocket.CreateFromStream(stream, false, null, Timeout.InfiniteTimeSpan);
         }
@@ -72,15 +75,15 @@ namespace Vrflow.Core
             }
         }
 
-        static Stream Encrypt(Stream plain, Address address, string pin, CancellationToken cancel)
+        static Stream Encrypt(Stream plain, Address address, string trusted, CancellationToken cancel)
         {
             UntrustedException doubt = null;
             var stream = new SslStream(plain, false, (sender, certificate, chain, errors) =>
             {
                 if (certificate == null) return false;
                 string fingerprint = Blob.HashOf(certificate.GetRawCertData());
-                if (pin == null ? errors == SslPolicyErrors.None : pin == fingerprint) return true;
-                doubt = new UntrustedException(fingerprint, pin != null);
+                if (trusted == null ? errors == SslPolicyErrors.None : trusted == fingerprint) return true;
+                doubt = new UntrustedException(fingerprint, trusted != null);
                 return false;
             });
             try

@@ -20,7 +20,7 @@ namespace Vrflow.Core
         volatile Connection connection;
         volatile LinkException failure;
         Receiver receiver = new Receiver();
-        string pin;
+        string trusted;
         volatile bool interrupted;
         bool paused, stopped;
 
@@ -40,7 +40,7 @@ namespace Vrflow.Core
         /// <summary>Why the last attempt ended, unless it was this side's wish.</summary>
         public LinkException Failure => failure;
 
-        string PinKey => $"certificate {address.HostAndPort}";
+        string TrustKey => $"certificate {address.HostAndPort}";
 
         /// <summary>Only the certificate that the user was asked about is pinned, and never a later one.</summary>
         public void Trust(UntrustedException doubt)
@@ -48,10 +48,10 @@ namespace Vrflow.Core
             lock (gate)
             {
                 if (doubt == null || doubt != failure) return;
-                (pin, failure) = (doubt.Fingerprint, null);
+                (trusted, failure) = (doubt.Fingerprint, null);
                 Monitor.Pulse(gate);
             }
-            storage.WriteNote(PinKey, pin);
+            storage.WriteNote(TrustKey, trusted);
         }
 
         public void SetPaused(bool value)
@@ -84,12 +84,12 @@ namespace Vrflow.Core
 
         void Run()
         {
-            pin = storage.ReadNote(PinKey);
+            trusted = storage.ReadNote(TrustKey);
             string resume = options.Resume;
             for (int wait = FirstWait; Begin(); wait = Math.Min(2 * wait, LongestWait))
             {
                 receiver.Outbox.Hello(options, resume);
-                LinkException end = connection.Run(pin);
+                LinkException end = connection.Run(trusted);
                 resume = receiver.Welcome?.Resume ?? resume;
                 // A server that fails right after each welcome must not be dialled ten times a second.
                 if (receiver.Frames > SteadyFrames) wait = FirstWait;

@@ -38,6 +38,9 @@ namespace Vrflow.Core
 
         private protected ArraysLayer(Value map) : base(map) { }
 
+        /// <summary>Whether there is a column to go through the layer's scale, which is not shown otherwise.</summary>
+        private protected bool HasValues => Data.Current?.Start("value") >= 0;
+
         internal void Apply(in ArraysUpdate update)
         {
             reader.Read(update, Data.Draft);

@@ -11,8 +11,7 @@ namespace Vrflow.Core
         /// <summary>`Seams` as two numbers for each vertex, or none.</summary>
         public Vector2[] SeamPlaces { get; private set; }
 
-        /// <summary>`Scale` while there are values to go through it, and otherwise null.</summary>
-        public Scale ShownScale => Data.Current?.Start("value") >= 0 ? Scale : null;
+        public Scale ShownScale => HasValues ? Scale : null;
 
         internal override void Bind(Scene scene)
         {
@@ -36,6 +35,8 @@ namespace Vrflow.Core
 
     public sealed partial class ParticlesLayer
     {
+        public Scale ShownScale => HasValues ? Scale : null;
+
         internal override void Bind(Scene scene) => Scale?.Bind(scene);
 
         private protected override void Check(Columns columns)

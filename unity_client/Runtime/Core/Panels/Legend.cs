@@ -60,7 +60,7 @@ namespace Vrflow.Core
             {
                 SliceLayer slice when slice.Panel == null => slice.Shown.Scale,
                 MeshLayer mesh => mesh.ShownScale,
-                ParticlesLayer particles => particles.Scale,
+                ParticlesLayer particles => particles.ShownScale,
                 TracersLayer tracers => tracers.Scale,
                 VorticesLayer vortices => vortices.Scale,
                 _ => null,

@@ -6,11 +6,12 @@ namespace Vrflow.Core
     /// <summary>A flat screen's camera. It orbits the scene's target, or looks through a rider's eyes.</summary>
     sealed class FlatCamera
     {
-        const float TurnRate = 2, ZoomStep = 0.9f, SteepestPitch = 1.55f;
+        const float TurnRate = 2, ZoomStep = 0.9f, SteepestPitch = 1.55f, ZoomRange = 50;
         const float RiderFieldOfView = 60, RiderEyeHeight = 1.65f, FirstPitch = -25 * MathF.PI / 180;
 
         Vector3 target, toEye;
         Vector2 look;
+        float zoom = 1;
         bool outside;
 
         public Rigid Pose { get; private set; }
@@ -21,7 +22,7 @@ namespace Vrflow.Core
         public float FieldOfView => Riding ? RiderFieldOfView : PanelLayout.FlatFieldOfView;
 
         public void Reset(Viewpoint view) =>
-            (target, toEye, look) = (view.Target, view.Eye - view.Target, new Vector2(0, FirstPitch));
+            (target, toEye, zoom, look) = (view.Target, view.Eye - view.Target, 1, new Vector2(0, FirstPitch));
 
         public void SwitchView() => outside = !outside;
 
@@ -38,8 +39,8 @@ namespace Vrflow.Core
                 return;
             }
             if (drag != default) Orbit(drag);
-            toEye *= MathF.Pow(ZoomStep, notches);
-            Pose = Rigid.Facing(target + toEye, -toEye);
+            zoom = Math.Clamp(zoom * MathF.Pow(ZoomStep, notches), 1 / ZoomRange, ZoomRange);
+            Pose = Rigid.Facing(target + zoom * toEye, -toEye);
         }
 
         void Orbit(Vector2 drag)

@@ -43,7 +43,7 @@ namespace Vrflow.Core
         public Form Trust()
         {
             var form = new Form("Confirm the server", Width);
-            form.Say(client.Message == "" ? Advice : client.Message, Palette.Warning);
+            form.Say(client.Message, Palette.Warning);
             form.Add(new Widget(client.CheckCode) { Lit = true });
             form.Add(new Widget("No", client.Disconnect), new Widget("Yes, it matches", client.Trust));
             return form;
@@ -81,7 +81,7 @@ namespace Vrflow.Core
                 form.Add(new Widget("Back", back),
                     new Widget("Correct my name", () => Submit(client.Welcome?.Resume ?? "")) { Weight = 2 }, connect);
             // The same height for any message keeps the keys still under the pointer.
-            form.Say(client.Message, Palette.Warning, 4);
+            form.Say(client.Message == "" ? Advice : client.Message, Palette.Warning, 4);
             return form;
         }
 

@@ -12,14 +12,14 @@ namespace Vrflow.Core
 
         public void Update(Scene scene, string client)
         {
-            OutdoorsUpdate now = scene.Sky?.Outdoors ?? OutdoorsUpdate.Default;
+            OutdoorsUpdate now = (scene.Sky?.Hidden == false ? scene.Sky.Outdoors : null) ?? OutdoorsUpdate.Default;
             Vector4 place = Vector4.UnitW, axis = Vector4.UnitX, color = default;
-            ShownMount mount = default;
+            var mount = new ShownMount { Stretch = 1 };
             if (now.Lamp is Lamp spot
                 && (spot.Mount == "" || scene.Motion?.TryFind(client, spot.Mount, out mount) == true))
             {
                 Rigid pose = mount.Pose;
-                place = new Vector4(pose.Place(spot.Position), (float)spot.Reach);
+                place = new Vector4(pose.Place(spot.Position * new Vector3(mount.Stretch, 1, 1)), (float)spot.Reach);
                 axis = new Vector4(Vectors.Unit(pose.Turn(spot.Direction)), (float)Math.Cos(spot.Angle));
                 color = spot.Color;
             }

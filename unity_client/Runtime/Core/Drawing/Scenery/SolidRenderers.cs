@@ -79,7 +79,7 @@ namespace Vrflow.Core
                 Strips.Write(mesh, capacity = Math.Max(Math.Max(columns.Count, 2 * capacity), Columns.RowLength));
             float coast = (float)Math.Clamp(stage.Scene.Wall - columns.Wall, 0, LongestCoast);
             table.Bind(stage.Kit, material, layer.Data);
-            stage.Kit.SetScale(material, columns.Start("value") >= 0 ? layer.Scale : null);
+            stage.Kit.SetScale(material, layer.ShownScale);
             material.Set("_Place",
                 new Vector4(columns.Start("x"), columns.Start("y"), columns.Start("z"), columns.Start("size")));
             material.Set("_Motion", new Vector4(columns.Start("vx"), columns.Start("vy"), columns.Start("vz"), 0));
