@@ -291,3 +291,10 @@ def test_the_status_line_says_what_is_wrong(studio):
     assert "Live" not in shot.written
     shot.unplug()
     says("Disconnected")
+
+
+def test_the_clock_is_the_main_streams_even_if_an_optional_one_is_listed_first(studio):
+    shot = studio(streams=[TRUTH, FLOW], layers=[layers.Text(id="clock", clock=True)])
+    shot.show_flow(1.0, 0.0, t=0.25)
+    shot.shoot()
+    assert "0.2500 s" in shot.written and "truth" not in shot.viewer.state.frames

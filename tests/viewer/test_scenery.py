@@ -15,6 +15,7 @@ from vrflow.protocol.messages import Pose
 from vrflow.protocol.updates import Lamp, Mount, Mounts, Outdoors, Source, Sources
 from vrflow.viewer.scenery.mounts import eased
 from vrflow.viewer.scenery.sound import RATE, Hiss, Loudspeaker, Voice
+from vrflow.viewer.space import normals_of
 
 PLATE = layers.Mesh(
     id="plate", vertices=SQUARE, triangles=indices([0, 1, 2, 0, 2, 3]), color="#505050", finish=Finish()
@@ -111,6 +112,34 @@ def test_a_rider_looks_along_the_mount_and_drives_it(riding):
     assert heard(riding, Pose, 2)[-1].drive == (0, 0, 0)
     riding.type("v")
     np.testing.assert_allclose(camera.eye, (0, 0, 2), atol=1e-9)
+
+
+def test_a_rider_keeps_their_gaze_and_their_sky_while_the_scene_is_sent_again(studio):
+    shot = studio(layers=[layers.Motion(id="motion"), layers.Sky(id="sky")])
+    basket = Mount(name="basket", position=(0.0, 0.0, 0.0), rider=shot.client.welcome.client)
+    shot.show(Mounts(layer="motion", mounts=[basket]))
+    shot.show(NIGHT)
+    shot.shoot()
+    shot.viewer.camera.orbit(100, 0)
+    gaze = shot.viewer.camera.axes
+    for key in (("mounts", "motion"), ("outdoors", "sky")):
+        shot.tell("withdraw", key)
+    shot.shoot_until(lambda: not any(shot.viewer.state.layer_data.values()))
+    np.testing.assert_array_equal(shot.viewer.camera.axes, gaze)
+    assert shot.viewer.state.outdoors == NIGHT
+
+
+def test_a_source_of_the_users_own_sprays_by_itself_where_its_layer_has_no_tool(studio):
+    shot = studio(layers=[layers.Emitter(id="leak")])
+    aim = {"position": (0.0, 0.0, 0.0), "direction": (1, 0, 0), "angle": 0.1, "speed": 1.0}
+    own = Source(client=shot.client.welcome.client, trigger=1.0, **aim)
+    shot.show(Sources(layer="leak", sources=[own]))
+    shot.shoot_until(lambda: shot.color_at((0.02, 0, 0)).max() > 60)
+
+
+def test_a_sliver_hardly_turns_a_normal():
+    points = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1e-3)], float)
+    np.testing.assert_allclose(normals_of(points, np.array([(0, 1, 2), (0, 2, 3)]))[0], (0, 0, 1), atol=2e-3)
 
 
 def test_a_nozzle_aims_from_the_hand_at_the_wheels_distance_and_past_the_surface(riding):

@@ -9,6 +9,7 @@ from tests.protocol import lopsided
 from tests.protocol.lopsided import AXES, CORE, CORE_IN_WORLD, GRID, PLANE, WIND_IN_WORLD
 from tests.server.rig import wait_for
 from tests.viewer.studio import read
+from vrflow.protocol.updates import Hidden
 from vrflow.viewer.space import Placement, unit
 
 PLACEMENT = Placement.of(PLANE, lopsided.STREAM)
@@ -70,6 +71,15 @@ def test_the_mouse_slides_and_turns_the_cut(volume):
     assert cut.through[1] == pytest.approx(1 - 0.5 / 13)
 
 
+def test_a_hidden_cut_stays_where_it_is(volume):
+    shot = volume(lopsided.CUT)
+    shot.type("t")
+    shot.tell("publish", Hidden(layers=["cut"]))
+    shot.shoot_until(lambda: not shot.viewer.stage.visible)
+    shot.drag(shot.place(CORE_IN_WORLD))
+    np.testing.assert_allclose(shot.viewer.state.cuts["cut"].normal, lopsided.CUT.cut.normal)
+
+
 def facets_in_numpy(level):
     velocity = lopsided.BASIS.expand(lopsided.STEADY)[:3] * 2.0
     slopes = np.array([np.gradient(each, GRID.z, GRID.y, GRID.x)[::-1] for each in velocity])
@@ -108,7 +118,7 @@ def test_too_many_facets_are_thinned_evenly(volume):
 def test_tracers_gather_at_the_eddy_and_the_rest_fill_the_fluid(volume):
     gathered = replace(lopsided.TRACERS, level=90.0, life=1e3, trail=1e-3, color="#00ff00")
     shot = volume(gathered, replace(gathered, id="even", gather=0.0, count=2000, trail=0.0, size=0.0))
-    frame = shot.viewer.state.first_frame
+    frame = shot.viewer.state.main_frame
     shot.viewer.state.frame = lambda _: frame  # time stands still, so they stay where they start
     for _ in range(120):
         shot.viewer.stage.advance()

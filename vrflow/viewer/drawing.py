@@ -33,11 +33,12 @@ class SceneState:
         self.hand = Hand(client, self.scene, self.camera, in_world)
         self.frames: dict[str, Frame | None] = {}  # of the streams in this picture
         self.layer_data: dict[str, object] = {}  # of the layers, all from one moment
-        self.first_frame: Frame | None = None  # of the first stream, which the status and the clock speak of
+        self.main_frame: Frame | None = None  # of the main stream, which the status and the clock speak of
         self.wall, self._ahead = client.wall(), 0.0
         self.elapsed = 0.0  # wall seconds since the last picture
         self.mounts: list[Mount] = []
-        self.outdoors: Outdoors | None = None
+        self._sky: Outdoors | None = None
+        self.outdoors: Outdoors | None = None  # none while the sky is hidden
         self.light: dict[str, Any] = {}
 
     @property
@@ -55,23 +56,26 @@ class SceneState:
     def begin(self, ahead: float) -> None:
         """Start on a picture that will be seen `ahead` wall seconds from now."""
         last, self.wall = self.wall, self.client.wall() + ahead
-        self.frames, self._ahead, self.elapsed, self.first_frame = {}, ahead, max(self.wall - last, 0.0), None
+        self.frames, self._ahead, self.elapsed, self.main_frame = {}, ahead, max(self.wall - last, 0.0), None
         self.layer_data = {layer.id: self.client.layer(layer.id) for layer in self.scene.layers}
-        self.first_frame = next(map(self.frame, self.streams), None)
+        self.main_frame = next((self.frame(s.name) for s in self.scene.streams if not s.optional), None)
         self._set_scenery()
 
     def _set_scenery(self) -> None:
-        data, hidden = self.layer_data.values(), self.client.hidden
-        goals = next((each.mounts for each in data if isinstance(each, Mounts)), [])
-        self.mounts = eased(self.mounts, goals, self.elapsed)
+        """While a scene is sent again, its last mounts and sky stay, so that a rider is not set down."""
+        for data in self.layer_data.values():
+            if isinstance(data, Mounts):
+                self.mounts = eased(self.mounts, data.mounts, self.elapsed)
+            elif isinstance(data, Outdoors):
+                self._sky = data
         self.camera.ride(next((mount for mount in self.mounts if mount.rider == self.client_id), None))
-        self.outdoors = next((x for x in data if isinstance(x, Outdoors) and x.layer not in hidden), None)
+        self.outdoors = self._sky if self._sky and self._sky.layer not in self.client.hidden else None
         self.light = light_inputs(self.outdoors or DAYLIGHT, self.mounts, self.client_id, self.wall)
 
     def frame(self, stream: str) -> Frame | None:
-        """At the first frame's very time if the stream has knots there, and otherwise at its own."""
+        """At the main frame's very time if the stream has knots there, and otherwise at its own."""
         if stream not in self.frames:
-            t = self.first_frame.t if self.first_frame and not self.first_frame.stale else None
+            t = self.main_frame.t if self.main_frame and not self.main_frame.stale else None
             frame = None if t is None else self.client.sample(stream, t=t)
             self.frames[stream] = (
                 frame if frame and frame.t == t else self.client.sample(stream, ahead=self._ahead)

@@ -97,8 +97,10 @@ class Inputs:
             action()
 
     def _held_cuts(self) -> list[MovableCut]:
-        tool = self._viewer.hand.tool if self._drag == "primary" else None
-        return [cut for cut in self._viewer.state.cuts.values() if tool and cut.tool == tool.id]
+        held, stage = self._viewer.hand.held, self._viewer.stage
+        if self._drag != "primary" or not held:
+            return []
+        return [each.cut for each in stage.slices if each in stage.visible and each.cut.tool == held.tool.id]
 
     def _update_tool(self) -> None:
         """At once, since a click may be over before the next picture."""

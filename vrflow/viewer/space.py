@@ -38,10 +38,10 @@ def unit(vectors: ArrayLike) -> Floats:
 
 
 def normals_of(points: Floats, faces: np.ndarray) -> Floats:
-    """Averaged over the triangles that share each vertex."""
+    """Averaged over the triangles that share each vertex, by their areas."""
     corners, normals = points[faces], np.zeros_like(points)
     facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    np.add.at(normals, faces, unit(facing)[:, None])
+    np.add.at(normals, faces, facing[:, None])
     return unit(normals)
 
 

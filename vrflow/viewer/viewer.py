@@ -59,7 +59,7 @@ class Viewer:
         with self.tolerating_a_new_scene():
             self.state.begin(ahead)
             self.point()
-            self._status.update(time.perf_counter(), self.state.first_frame)
+            self._status.update(time.perf_counter(), self.state.main_frame)
             self.stage.advance()
         for event in self.client.events():
             self._notices.add(event.text, event.level)
@@ -114,7 +114,7 @@ class Viewer:
             if compared:
                 self._panels.comparisons(area._replace(x=main.right, width=area.right - main.right), compared)
         self._notices.lay_out(main)
-        self._status.lay_out(Rect(0, height, width, status_line.HEIGHT), self.state.first_frame, self.hint)
+        self._status.lay_out(Rect(0, height, width, status_line.HEIGHT), self.state.main_frame, self.hint)
 
     def _load(self) -> None:
         self.state = state = SceneState(self.client, self._gpu)

@@ -134,7 +134,7 @@ class Panels:
     def _lines(self, layer: Text, data: object) -> list[str]:
         lines, frame = (
             data.text.split("\n") if isinstance(data, Words) and data.text else [],
-            self._state.first_frame,
+            self._state.main_frame,
         )
         return [*lines, f"{frame.t:.4f} s" if frame else "no time yet"] if layer.clock else lines
 

@@ -77,7 +77,7 @@ class SprayDrawing(Drawing):
 
     def _pose(self, source: Source) -> tuple[Floats, float]:
         held = self._state.held
-        if source.client != self._state.client_id:
+        if not self._layer.tool or source.client != self._state.client_id:
             return np.array([source.position, unit(source.direction)]), source.trigger
         if held and held.tool.id == self._layer.tool:
             return np.array([held.tip, held.direction]), held.trigger
