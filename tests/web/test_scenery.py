@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from tests.server.rig import serving
+from tests.web.browser import script
 from tests.web.pictures import colors_at
-from vrflow.protocol.layers import COATS, Emitter, Motion, Pointer, Sky, Viewpoint
+from vrflow.protocol.layers import COATS, Emitter, Motion, Particles, Pointer, Scale, Sky, Viewpoint
 from vrflow.protocol.updates import Lamp, Mount, Mounts, Outdoors, Source, Sources
 from vrflow.scenes.deicing import look
 from vrflow.scenes.deicing.look.shapes import level
@@ -134,3 +135,63 @@ def test_in_a_headset_the_floor_rides_the_sticks_drive_and_the_controller_rumble
         tab.until(lambda: yard.hand and np.allclose(yard.hand.drive, drive, atol=1e-3))  # noqa: B023
         tab.run(f"wearer.device.controllers.{side}.updateAxes('thumbstick', 0, 0)")
     assert tab.until("wearer.pulses.right") == pytest.approx(0.4) and not tab.run("wearer.pulses.left")
+
+
+def test_a_rider_keeps_their_gaze_and_their_sky_while_the_scene_is_sent_again(visit, page):
+    tab, yard = open_yard(visit, page)
+    yard.carry_user()
+    tab.until("Boolean(app.screen.steering.inHand)")
+    seen = "[app.screen.steering.camera.pose, app.show.stage.sky.showing]"
+    before = tab.run(f"app.screen.steering.camera.orbit(0.5, 0), {seen}")
+    assert tab.run(f"app.show.mirror.forget(), pace.draw(2).then(() => {seen})") == before
+
+
+def test_a_mouse_does_not_aim_at_a_hidden_surface(visit, page):
+    tab, _ = open_yard(visit, page)
+    aim = """async () => {
+        const {Aiming} = await import("/flat/aiming.js");
+        const ray = {origin: [3.5, 4, 0.5], direction: [0, -1, 0]};
+        return new Aiming(app.show).place(app.show.hand.tool, ray, null).hit;
+    }"""
+    assert tab.run(aim)
+    tab.run("app.show.mirror.hidden = ['plate']")
+    assert not tab.run(aim)
+
+
+def test_a_watchers_hands_are_not_others_nozzles_and_leaving_vr_frees_what_it_made(visit, page):
+    tab, yard = open_yard(visit, f"{page}?watch", size=(640, 320), headset=True, then=script("objects.js"))
+    other = Source(client="other", position=(3, 2, 0), direction=(1, 0, 0), trigger=0, angle=0, speed=0)
+    yard.wanted.append(Sources(layer="spray", sources=[other]))
+    tab.until("app.show.mirror.data('sources', 'spray').sources[0].client === 'other'")
+    held = [tab.run("pace.draw(2).then(() => glObjects.size)")]
+    shapes = """async () => {
+        const {stage} = app.show, {solid} = stage, made = new Set();
+        stage.solid = (...given) => (made.add(solid.apply(stage, given)), solid.apply(stage, given));
+        await pace.draw(1);
+        return made.size;
+    }"""
+    for _ in range(2):
+        tab.enter_headset()
+        assert tab.run(shapes) == 2
+        tab.run("app.headset.leave()")
+        tab.until("app.headset === null")
+        held.append(tab.run("glObjects.size"))
+    assert held[0] < held[1] == held[2]
+
+
+class Leak(Logic):
+    def __init__(self, setup):
+        super().__init__(setup)
+        motes = Particles(id="motes", scale=Scale(label="Size"))
+        self.layers, self.viewpoint = [Emitter(id="leak"), motes], VIEWPOINT
+
+    def join(self, person):
+        aim = {"position": (3, 2, 0), "direction": (1, 0, 0), "angle": 0.1, "speed": 1}
+        self.show(Sources(layer="leak", sources=[Source(client=person.id, trigger=1, sound=1, **aim)]))
+
+
+def test_an_own_source_needs_no_tool_and_particles_with_no_values_have_no_colour_bar(visit):
+    with serving(source="live", logic=Leak) as running:
+        tab = visit(running.at.page)
+        tab.until("app.show?.stage?.drawing('leak').hiss.loudness > 0")
+        assert tab.run("app.show.legend()") == []

@@ -7,7 +7,10 @@ from msgspec.structs import replace
 from tests.protocol import lopsided
 from tests.protocol.lopsided import AXES, CORE, CORE_IN_WORLD, EXTENT, PLANE, VIEWPOINT, WIND_IN_WORLD
 from tests.server.rig import serving
+from tests.web.browser import script
 from tests.web.pictures import middle_of, pixels_of
+from vrflow.protocol.layers import Cut
+from vrflow.viewer.flow.cuts import MovableCut
 
 CLEAR_OF_THE_EDDY = PLANE.origin + np.add(CORE, (0.03, -0.075, -0.04)) @ AXES  # and on the cut
 CUT = "app.show.stage.slice('cut').cut"
@@ -58,13 +61,31 @@ def test_each_layer_shows_the_flow_at_its_point_of_the_world(visit, page):
     assert np.linalg.norm(gathered - core) < 60  # about the eddy's radius, as the wind carries them off
 
     tab.page.mouse.move(*place(tab, CLEAR_OF_THE_EDDY))
-    show_only(tab, "smoke")
+    show_only(tab, "cut")
     tab.page.mouse.down()
     np.testing.assert_allclose(tab.run("app.show.hand.pose.position"), CLEAR_OF_THE_EDDY, atol=0.01)
+    show_only(tab, "smoke")
     tab.run("app.show.stage.drawTool = () => {}")
     tip, downwind = place(tab, CLEAR_OF_THE_EDDY), place(tab, CLEAR_OF_THE_EDDY + 0.02 * WIND_IN_WORLD)
     drawn = middle_of(tab.screenshot(6), box, lambda r, g, b: r > 30) - tip
     assert drawn @ (downwind - tip) > 0.97 * np.linalg.norm(drawn) * np.linalg.norm(downwind - tip)
+
+
+def test_a_cut_with_clear_colours_hides_nothing_behind_it(visit):
+    class Veiled(lopsided.Lopsided):
+        def __init__(self, setup):
+            super().__init__(setup)
+            self.colormaps = self.colormaps | {"red": ["#ff000020", "#ff000020"]}
+            glass = replace(lopsided.VORTICES, color="#fffffff0")
+            self.layers = [replace(lopsided.CUT, cut=towards_the_eye), glass]
+
+    away = np.linalg.solve(AXES.T, VIEWPOINT.eye - CORE_IN_WORLD)
+    away /= np.linalg.norm(away)
+    towards_the_eye = Cut(tuple((CORE + 0.04 * away).tolist()), tuple(away.tolist()))
+    with serving(source="live", logic=Veiled) as running:
+        tab = open_volume(visit, running.at.page)
+        x, y = place(tab, CORE_IN_WORLD).astype(int)
+        assert tab.screenshot(1)[y, x, 1:].max() > 100
 
 
 def test_the_mouse_slides_and_turns_the_cut(visit, page):
@@ -87,6 +108,14 @@ def test_the_mouse_slides_and_turns_the_cut(visit, page):
     assert tab.run(f"{CUT}.through[1]") == pytest.approx(EXTENT[3] - 0.5 * (EXTENT[3] - EXTENT[2]) / 13)
 
 
+def test_a_steep_cut_has_the_rectangle_that_the_other_clients_give_it(visit, page):
+    tab, normal = open_volume(visit, page), (0.28, 0.96, 0.0)
+    own = MovableCut(replace(lopsided.CUT, cut=Cut(tuple(CORE), normal)), lopsided.STREAM).inputs
+    found = tab.run(f"normal => ({CUT}.put({CUT}.through, normal), {CUT}.inGrid)", list(normal))
+    for part, edge in found.items():
+        np.testing.assert_allclose(edge, own[f"u_cut_{part}"], atol=1e-6)
+
+
 def test_a_grid_too_large_for_the_device_is_refused_with_its_size(visit, page):
     small = """{
         const {prototype} = WebGL2RenderingContext, {getParameter} = prototype;
@@ -94,8 +123,9 @@ def test_a_grid_too_large_for_the_device_is_refused_with_its_size(visit, page):
             return name === this.MAX_TEXTURE_SIZE ? 60 : getParameter.call(this, name);
         };
     }"""
-    tab = visit(page, then=small)
+    tab = visit(page, then=small + script("objects.js"))
     tab.until(lambda: "a grid of 22 x 13 x 10 cells is too large" in tab.text(".notices"))
+    assert tab.run("glObjects.size") == 0
     tab.complaints.clear()
 
 

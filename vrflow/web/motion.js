@@ -1,6 +1,6 @@
 /** @import { Mount } from "./protocol/messages.js" */
 /** @import { Mirror } from "./protocol/mirror.js" */
-import { add, facing, length, subtract } from "./space.js";
+import { add, facing, length, scaled, subtract } from "./space.js";
 
 const EASING = 0.1; // seconds
 const CUT = 3; // metres, past which a mount has jumped
@@ -25,7 +25,8 @@ export class Motion {
   advance(time, client) {
     const share = 1 - Math.exp(-Math.max(time - this.#time, 0) / EASING);
     this.#time = time;
-    this.mounts = (this.#mirror.data("mounts", this.#layer)?.mounts ?? []).map((goal, index) => {
+    // While a scene is sent again they stay, so that a rider is not set down.
+    this.mounts = (this.#mirror.data("mounts", this.#layer)?.mounts ?? this.mounts).map((goal, index) => {
       const last = this.mounts[index];
       const step = last?.name === goal.name ? subtract(goal.position, last.position) : null;
       if (!step || !(length(step) <= CUT)) return goal;
@@ -60,7 +61,7 @@ export const heading = (yaw, pitch = 0) => [
  * @param {Mount} mount @param {Vector} vector
  */
 export function turnedWith({ yaw, pitch }, [x, y, z]) {
-  const along = add([0, 0, 0], heading(yaw, pitch), x);
+  const along = scaled(heading(yaw, pitch), x);
   return add(add(along, heading(yaw, pitch + Math.PI / 2), y), heading(yaw - Math.PI / 2), z);
 }
 

@@ -3,6 +3,7 @@
 /** @import { Layer, Scale } from "./protocol/messages.js" */
 /** @import { Mirror } from "./protocol/mirror.js" */
 import { Choices } from "./choices.js";
+import { Gpu } from "./gl/gpu.js";
 import { Stage } from "./gl/stage.js";
 import { Hand } from "./hand.js";
 import { Motion } from "./motion.js";
@@ -17,8 +18,10 @@ const STALL = 0.15; // seconds between pictures
 export class Show {
   /** @type {Stage | null} Null with no WebGL, when the controls and tables still work. */
   stage = null;
-  /** Why the picture is incomplete, if it is. */
-  fault = "";
+  /** @type {Gpu | null} Held here, so that it is freed even if a stage is only half built. */
+  #gpu = null;
+  /** @type {Map<string, string>} By stream. */
+  #faults = new Map();
   #wall = 0;
   #recovered = 0;
   #time = Number.POSITIVE_INFINITY;
@@ -41,28 +44,36 @@ export class Show {
   /** @param {WebGL2RenderingContext | null} gl */
   drawWith(gl) {
     this.stage?.close();
+    this.#gpu?.dispose();
     this.stage = null;
-    if (!gl) return;
-    const stage = new Stage(gl, this.mirror, this.choices, this.hand, this.motion);
-    this.stage = stage;
+    this.#gpu = gl && new Gpu(gl);
+    if (!this.#gpu) return;
+    // First, so that the cache is read while the stage is built.
     const streams = new Map(this.mirror.scene.streams.map((stream) => [stream.basis?.hash, stream]));
-    for (const stream of streams.values()) this.#load(stage, stream);
+    for (const stream of streams.values()) this.#load(this.#gpu, stream);
+    this.stage = new Stage(this.#gpu, this.mirror, this.choices, this.hand, this.motion);
   }
 
-  /** @param {Stage} stage @param {import("./protocol/messages.js").Stream} stream */
-  async #load(stage, stream) {
-    if (!stream.basis || stage !== this.stage) return;
+  /** @param {Gpu} gpu that it is for @param {import("./protocol/messages.js").Stream} stream */
+  async #load(gpu, stream) {
+    if (!stream.basis || gpu !== this.#gpu) return;
     /** @type {Basis | undefined} */
     let basis;
     try {
       basis = await loadBasis(stream, stream.basis, this.link.blobs);
-      if (stage === this.stage) stage.setBasis(stream.basis.hash, basis);
-      this.fault = "";
+      if (gpu === this.#gpu) this.stage?.setBasis(stream.basis.hash, basis);
+      this.#faults.delete(stream.name);
     } catch (error) {
-      this.fault = `The basis of ${stream.name} did not load: ${/** @type {Error} */ (error).message}.`;
+      const { message } = /** @type {Error} */ (error);
+      this.#faults.set(stream.name, `The basis of ${stream.name} did not load: ${message}.`);
       // One that is too large for the device would be so again.
-      if (!basis) setTimeout(() => this.#load(stage, stream), RETRY_MILLISECONDS);
+      if (!basis) setTimeout(() => this.#load(gpu, stream), RETRY_MILLISECONDS);
     }
+  }
+
+  /** Why the picture is incomplete, if it is. */
+  get fault() {
+    return this.#faults.values().next().value ?? "";
   }
 
   /**
@@ -163,7 +174,8 @@ export class Show {
     return this.mirror.scene.layers.flatMap((layer) => {
       const sliced = layer.kind === "slice" && !layer.panel ? this.choices.view(layer).scale : null;
       const scale = "scale" in layer ? layer.scale : sliced;
-      const unused = layer.kind === "mesh" && !this.mirror.arrays.get(layer.id)?.columns.includes("value");
+      const needsValues = layer.kind === "mesh" || layer.kind === "particles";
+      const unused = needsValues && !this.mirror.arrays.get(layer.id)?.columns.includes("value");
       return scale?.label && !unused && !this.mirror.hidden.includes(layer.id) ? [scale] : [];
     });
   }

@@ -73,6 +73,7 @@ export class Aiming {
     const { mirror, stage } = this.#show;
     let nearest = Number.POSITIVE_INFINITY;
     for (const id of tool.surfaces) {
+      if (mirror.hidden.includes(id)) continue;
       const layer = mirror.layers.get(id);
       if (layer?.kind === "mesh" && !layer.mount && !this.#targets.has(id))
         this.#targets.set(id, new MeshTarget(layer));

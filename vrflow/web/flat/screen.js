@@ -1,6 +1,7 @@
 /** @import { Show } from "../show.js" */
 /** @import { Page } from "../ui/page.js" */
 import { eyeAt } from "../gl/stage.js";
+import { now } from "../protocol/wall_clock.js";
 import { add, column, IDENTITY, scaled, unit } from "../space.js";
 import { begin } from "../ui/paint.js";
 import { Steering } from "./steering.js";
@@ -22,7 +23,7 @@ export class Screen {
   #size = { width: 1, height: 1 };
   #lastTime = 0;
   #lastFilled = 0;
-  #lastDrawn = Number.NEGATIVE_INFINITY;
+  #lastDrawn = 0;
 
   /** @param {Page} page */
   constructor(page) {
@@ -38,6 +39,7 @@ export class Screen {
     this.steering?.close();
     this.steering = new Steering(this.#page.canvas, show);
     this.#show = show;
+    this.#lastDrawn = now();
   }
 
   /** @param {number} time on the page's clock, when the browser began this picture */
@@ -60,7 +62,7 @@ export class Screen {
     this.#lastTime = time;
     const { stage, hand } = show;
     if (!stage) return;
-    // While the basis loads, the processor is better spent on that.
+    // While the basis loads, the processor is better spent on that. One from the cache needs no picture first.
     if (!stage.ready && time - this.#lastDrawn < LOADING_INTERVAL) return;
     this.#lastDrawn = time;
 

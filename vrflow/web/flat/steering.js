@@ -74,6 +74,7 @@ export class Steering {
   }
 
   close() {
+    clearTimeout(this.#touchTimer);
     this.#events.abort();
     this.#pad.root.remove();
   }

@@ -5,7 +5,7 @@
 /** @import { Moment, Stage } from "./stage.js" */
 import { clamp, length } from "../space.js";
 import { arrow, ball, meshGeometry, turned } from "./geometry.js";
-import { rgba } from "./gpu.js";
+import { isOpaque, rgba } from "./gpu.js";
 import { PARTICLE_COLUMNS } from "./shaders.js";
 import { bindColumns, Solid } from "./solid.js";
 
@@ -18,6 +18,12 @@ import { bindColumns, Solid } from "./solid.js";
  */
 
 const LONGEST_GLIDE = 0.25; // wall seconds
+
+/**
+ * The part of a `Drawing` that draws a thing of this colour, among the opaque things or after them.
+ * @param {string} color @param {(eye: Uniforms) => void} draw
+ */
+export const drawnIn = (color, draw) => (isOpaque(color) ? { opaque: draw } : { translucent: draw });
 
 /** @param {Stage} stage @param {Layer<"mesh">} layer @returns {Drawing} */
 export function mesh(stage, layer) {
@@ -37,8 +43,7 @@ export function mesh(stage, layer) {
       solid.setValues(arrays.integers.subarray(index * arrays.count, (index + 1) * arrays.count));
       uniforms = { ...stage.colors(layer.scale), valueStep: arrays.steps[index] };
     },
-    [rgba(layer.color)[3] < 1 ? "translucent" : "opaque"]: (/** @type {Uniforms} */ eye) =>
-      solid.draw(eye, uniforms),
+    ...drawnIn(layer.color, (eye) => solid.draw(eye, uniforms)),
   };
 }
 
@@ -70,12 +75,12 @@ export function particles(stage, layer) {
       held = arrays;
       uniforms.elapsed = clamp(wall - (held?.wall ?? wall), 0, LONGEST_GLIDE);
     },
-    opaque(eye) {
+    ...drawnIn(layer.color, (eye) => {
       if (!held?.integers.length) return;
       gpu.use("spheres", eye, uniforms);
       gl.bindVertexArray(array);
       gl.drawArrays(gl.POINTS, 0, held.count);
-    },
+    }),
   };
 }
 

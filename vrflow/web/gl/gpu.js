@@ -21,6 +21,7 @@ const FORMATS = {
   singles: ["RGBA32F", "RGBA", "FLOAT"],
 };
 
+const UNITS = 32; // for textures, which every device has. The first is kept for writing to them.
 const TABLE = 4096; // items in a row of a table, and its most rows
 
 /** @param {HTMLCanvasElement} canvas */
@@ -36,6 +37,9 @@ export function openContext(canvas) {
 export const rgba = (color) =>
   [1, 3, 5, 7].map((at) => Number.parseInt(`${color}ff`.slice(at, at + 2), 16) / 255);
 
+/** @param {string} color */
+export const isOpaque = (color) => rgba(color)[3] === 1;
+
 /** The programs, buffers and textures of one scene, which are deleted together. */
 export class Gpu {
   /** @type {Map<string, Program>} */
@@ -46,6 +50,7 @@ export class Gpu {
   #compiling = new Map();
   /** @type {Texture[]} By unit. A WebGL call costs far more than a comparison, so none is repeated. */
   #bound = [];
+  #nextUnit = 0;
   /** @type {WebGLProgram | undefined} */
   #inUse;
 
@@ -253,6 +258,7 @@ export class Gpu {
   #finish(name) {
     const { gl } = this;
     this.prepare(name);
+    gl.flush(); // the device can get on with the earlier passes while it readies this one
     const program = /** @type {WebGLProgram} */ (this.#compiling.get(name));
     if (!gl.getProgramParameter(program, gl.LINK_STATUS) && !gl.isContextLost()) {
       const logs = gl.getAttachedShaders(program)?.map((shader) => gl.getShaderInfoLog(shader));
@@ -271,12 +277,12 @@ export class Gpu {
     const { gl } = this;
     /** @type {Program["setters"]} */
     const setters = new Map();
-    let units = 0;
     for (let index = gl.getProgramParameter(program, gl.ACTIVE_UNIFORMS) - 1; index >= 0; index--) {
       const { name, type } = /** @type {WebGLActiveInfo} */ (gl.getActiveUniform(program, index));
       const at = gl.getUniformLocation(program, name);
-      const unit = units;
-      if (type === gl.SAMPLER_2D) gl.uniform1i(at, units++);
+      // Programs take the units in turn, so that few textures have to be bound again for each picture.
+      const unit = type === gl.SAMPLER_2D ? 1 + (this.#nextUnit++ % (UNITS - 1)) : 0;
+      if (unit) gl.uniform1i(at, unit);
       /** @type {Record<number, (value: any) => void>} */
       const byType = {
         [gl.FLOAT]: (value) => gl.uniform1f(at, value),
@@ -289,7 +295,7 @@ export class Gpu {
       let last;
       const rows = `${keyOf(name)}Rows`; // a table's height goes with it
       setters.set(keyOf(name), (value) => {
-        if (type === gl.SAMPLER_2D) {
+        if (unit) {
           if (this.#bound[unit] !== value) this.#edit(value, unit);
           setters.get(rows)?.(value.height);
         } else if (!unchanged(value, last)) {

@@ -64,6 +64,8 @@ const A_TRIANGLE_EACH = `void main() {
   send(place(float(gl_VertexID / 3), corner == 0 ? vec2(-2, 0) : vec2(1, corner == 1 ? -1.7321 : 1.7321)));
 }`;
 
+export const RIBBON_QUADS = 15; // as the passes `trail` and `ribbons` have it
+
 /** @param {number} quads in a strip, as `Gpu.strips` numbers its vertices */
 const strips = (quads) => `void main() {
   int strip = gl_VertexID / ${2 * quads + 2}, along = gl_VertexID / 2 % ${quads + 1}, quad = min(along, ${quads - 1});
@@ -113,7 +115,7 @@ const CUBE = `void main() {
 export const SHADERS = {
   ...Object.fromEntries(FILLING.map((name) => [name, everyTexel(GLSL[name])])),
   streaks: drawn(GLSL.streaks, A_TRIANGLE_EACH),
-  ribbons: drawn(GLSL.ribbons, strips(15)),
+  ribbons: drawn(GLSL.ribbons, strips(RIBBON_QUADS)),
   vortices: drawn(GLSL.vortices, strips(1)),
   spray: drawn(GLSL.spray, A_TRIANGLE_EACH),
   fall: drawn(GLSL.fall, A_TRIANGLE_EACH),
@@ -170,3 +172,18 @@ export const SHADERS = {
     return vec4(0.6, 0.72, 0.9, (0.07 + 0.16 * line) * (1.0 - smoothstep(0.1, 0.5, distance(uv, vec2(0.5)))));`,
   ),
 };
+
+/**
+ * The name of a copy of a program in which some uniforms are constants. A driver leaves out the branches
+ * that they rule out, so it compiles sooner and runs faster.
+ * @param {string} name @param {Record<string, number | number[]>} constants by their names, without `u_`
+ */
+export function specialised(name, constants) {
+  const copy = `${name} ${JSON.stringify(constants)}`;
+  SHADERS[copy] ??= SHADERS[name].map((source) =>
+    source.replace(/uniform (\w+) u_(\w+);/g, (declaration, type, key) =>
+      key in constants ? `const ${type} u_${key} = ${type}(${constants[key]});` : declaration,
+    ),
+  );
+  return copy;
+}

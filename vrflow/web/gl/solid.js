@@ -1,7 +1,7 @@
 /** @import { Columns } from "../codec/arrays.js" */
 /** @import { Geometry } from "./geometry.js" */
 /** @import { Gpu, Uniforms } from "./gpu.js" */
-import { cross, IDENTITY, length } from "../space.js";
+import { IDENTITY } from "../space.js";
 
 /** Lit triangles. */
 export class Solid {
@@ -78,19 +78,24 @@ export function bindColumns(gl, buffer, { columns, steps, count, integers }, nam
  */
 export function normals(points, triangles) {
   const sums = new Float32Array(points.length);
-  /** @param {number} from @param {number} to */
-  const edge = (from, to) => [
-    points[to] - points[from],
-    points[to + 1] - points[from + 1],
-    points[to + 2] - points[from + 2],
-  ];
+  // With no vectors: an aircraft's triangles would make so many that its first picture came late.
   for (let at = 0; at < triangles.length; at += 3) {
     const a = 3 * triangles[at];
-    const normal = cross(edge(a, 3 * triangles[at + 1]), edge(a, 3 * triangles[at + 2]));
-    for (let i = 0; i < 9; i++) sums[3 * triangles[at + Math.floor(i / 3)] + (i % 3)] += normal[i % 3];
+    const b = 3 * triangles[at + 1];
+    const c = 3 * triangles[at + 2];
+    for (let x = 0; x < 3; x++) {
+      const y = (x + 1) % 3;
+      const z = (x + 2) % 3;
+      const part =
+        (points[b + y] - points[a + y]) * (points[c + z] - points[a + z]) -
+        (points[b + z] - points[a + z]) * (points[c + y] - points[a + y]);
+      sums[a + x] += part;
+      sums[b + x] += part;
+      sums[c + x] += part;
+    }
   }
   for (let at = 0; at < sums.length; at += 3) {
-    const size = length([sums[at], sums[at + 1], sums[at + 2]]) || 1;
+    const size = Math.sqrt(sums[at] ** 2 + sums[at + 1] ** 2 + sums[at + 2] ** 2) || 1;
     for (let i = at; i < at + 3; i++) sums[i] /= size;
   }
   return sums;

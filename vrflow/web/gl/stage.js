@@ -6,7 +6,8 @@
 /** @import { Mirror } from "../protocol/mirror.js" */
 /** @import { Matrix } from "../space.js" */
 /** @import { Drawing } from "./drawings.js" */
-/** @import { Texture, Uniforms } from "./gpu.js" */
+/** @import { Geometry } from "./geometry.js" */
+/** @import { Gpu, Texture, Uniforms } from "./gpu.js" */
 import { column, enlarged, facing, inverse, length, multiply } from "../space.js";
 import { markers, mesh, particles } from "./drawings.js";
 import { uploadBasis } from "./flow/basis.js";
@@ -15,7 +16,7 @@ import { Slice } from "./flow/slice.js";
 import { tracers } from "./flow/tracers.js";
 import { vortices } from "./flow/vortices.js";
 import { toolGeometry } from "./geometry.js";
-import { Gpu, rgba } from "./gpu.js";
+import { rgba } from "./gpu.js";
 import { Labels } from "./labels.js";
 import { Sky } from "./scenery/sky.js";
 import { Spray } from "./scenery/spray.js";
@@ -56,19 +57,19 @@ export class Stage {
   #visible = [];
   /** @type {Map<string, Texture>} */
   #colormaps = new Map();
-  /** @type {Map<string, Solid>} */
-  #tools = new Map();
+  /** @type {Map<object, Solid>} */
+  #solids = new Map();
   #fields;
   #basisBytes = 0;
   /** How many more bytes of basis a headset may read now. */
   #allowance = 0;
 
   /**
-   * @param {WebGL2RenderingContext} gl @param {Mirror} mirror @param {Choices} choices @param {Hand} hand
+   * @param {Gpu} gpu @param {Mirror} mirror @param {Choices} choices @param {Hand} hand
    * @param {Motion} motion
    */
-  constructor(gl, mirror, choices, hand, motion) {
-    this.gpu = new Gpu(gl);
+  constructor(gpu, mirror, choices, hand, motion) {
+    this.gpu = gpu;
     this.mirror = mirror;
     this.choices = choices;
     this.hand = hand;
@@ -100,7 +101,6 @@ export class Stage {
 
   close() {
     for (const drawing of this.#drawings.values()) drawing.close?.();
-    this.gpu.dispose();
   }
 
   /** @param {string} name */
@@ -198,12 +198,20 @@ export class Stage {
   }
 
   /**
-   * @param {Uniforms} eye @param {Parameters<typeof toolGeometry>[0] & { id: string }} tool
+   * @param {Uniforms} eye @param {Parameters<typeof toolGeometry>[0]} tool
    * @param {Vector} tip @param {Vector} direction
    */
   drawTool(eye, tool, tip, direction, size = 1) {
-    const solid = this.#tools.get(tool.id) ?? new Solid(this.gpu, toolGeometry(tool));
-    this.#tools.set(tool.id, solid);
-    solid.draw(eye, { model: enlarged(facing(tip, direction), size) });
+    this.solid(tool, toolGeometry).draw(eye, { model: enlarged(facing(tip, direction), size) });
+  }
+
+  /**
+   * A shape that is made once for each `thing`, and lasts as long as the stage.
+   * @template {object} T @param {T} thing @param {(thing: T) => Geometry} geometryOf
+   */
+  solid(thing, geometryOf) {
+    const solid = this.#solids.get(thing) ?? new Solid(this.gpu, geometryOf(thing));
+    this.#solids.set(thing, solid);
+    return solid;
   }
 }

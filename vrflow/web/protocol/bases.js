@@ -13,20 +13,20 @@ const HEADER = "vrflow-basis";
 export async function loadBasis({ fields, modes, nx, ny, nz }, name, blobs) {
   const key = `/basis/${name.hash}`;
   // A private window or a full disk may refuse, which costs only time.
-  const cache = await globalThis.caches?.open(CACHE).catch(() => null);
-  const stored = await cache
-    ?.match(key)
+  const stored = await globalThis.caches
+    ?.match(key, { cacheName: CACHE })
     .then(restore)
     .catch(() => null);
   const basis = stored ?? (await decodeInWorker(blobs.fetch(name)));
   if (!same([basis.modes, basis.fields, ...basis.cells], [modes, fields.length, nx, ny, nz]))
     throw new ProtocolError("it does not have the shape of its stream");
-  if (cache && !stored) setTimeout(() => store(cache, key, basis).catch(() => {}), 300);
+  if (globalThis.caches && !stored) setTimeout(() => store(key, basis).catch(() => {}), 300);
   return basis;
 }
 
-/** @param {Cache} cache @param {string} key @param {Basis} basis */
-async function store(cache, key, { firstGroups, local, mix, mask, ...shape }) {
+/** @param {string} key @param {Basis} basis */
+async function store(key, { firstGroups, local, mix, mask, ...shape }) {
+  const cache = await caches.open(CACHE);
   const arrays = [firstGroups, local, mix, mask];
   const headers = { [HEADER]: JSON.stringify([shape, arrays.map(({ length }) => length)]) };
   for (const old of (await cache.keys()).slice(0, 1 - BASES_KEPT)) await cache.delete(old);

@@ -10,7 +10,8 @@ import { BAR_EMS, paintBar, paintPlot } from "../ui/charts.js";
 import { ACCENT, font, INK, LEVELS, wrap, write } from "../ui/paint.js";
 import { Board, EM, EYES, LINE, MARGIN, TEXELS_PER_RADIAN } from "./board.js";
 
-const SHORTEST_REPAINT = 1 / 12; // seconds
+// In seconds. A repaint costs more than the rest of a picture, and figures that change faster cannot be read.
+const SHORTEST_REPAINT = { text: 1 / 4, plot: 1 / 8, slice: 0 };
 const NOTICE_TEXELS = 860;
 const NOTICE_DISTANCE = 1; // m
 const GAP = 0.02; // m
@@ -43,7 +44,7 @@ export class ScenePanel extends Board {
     this.rectangle = null;
     this.#time = time;
     if (!show.hasContent(layer)) return;
-    if (time - this.#painted >= SHORTEST_REPAINT) {
+    if (time - this.#painted >= SHORTEST_REPAINT[layer.kind]) {
       if (layer.kind === "text") this.#repaint(show.text(layer));
       else
         this.#repaint(

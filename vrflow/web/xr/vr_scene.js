@@ -5,7 +5,6 @@
 /** @import { Matrix } from "../space.js" */
 /** @import { Keys } from "./menu.js" */
 import { rod, turned } from "../gl/geometry.js";
-import { Solid } from "../gl/solid.js";
 import {
   add,
   column,
@@ -35,7 +34,8 @@ const PULSE = 80; // milliseconds of rumble, which is renewed at half that
 const SNAP = Math.PI / 6;
 const LABEL_ANGLE = 0.036;
 const FLOOR = 8; // m
-const BARE_HAND = { id: "", shape: "wand", color: ACCENT, length: 0.04 };
+const BEAM = [{ color: ACCENT, profile: rod(0, 1, 0.0015) }];
+const BARE_HAND = { shape: "wand", color: ACCENT, length: 0.04 };
 
 /**
  * @typedef {{ source: XRInputSource, pose: Matrix, selecting: boolean }} Controller Its pose is on the rig.
@@ -65,7 +65,6 @@ export class VrScene {
   #pulsed = 0;
   #travel;
   #show;
-  #beam;
   #boards;
 
   /** @param {Show} show @param {Stage} stage @param {() => void} leave */
@@ -92,7 +91,6 @@ export class VrScene {
     this.notices = new NoticePanel(gpu);
     this.menuKey = new MenuKey(gpu);
     this.#boards = [...this.panels, this.menu, this.menuKey, this.notices];
-    this.#beam = new Solid(gpu, turned([{ color: ACCENT, profile: rod(0, 1, 0.0015) }]));
   }
 
   /** In the world. */
@@ -227,7 +225,7 @@ export class VrScene {
       const model = enlarged(facing(origin, direction), size).map((value, index) =>
         index >> 2 === 2 ? (value * beam) / size : value,
       );
-      this.#beam.draw(eye, { model });
+      stage.solid(BEAM, turned).draw(eye, { model });
     }
   }
 

@@ -1,18 +1,6 @@
 /** @import { Layer, Stream } from "../../protocol/messages.js" */
 /** @import { Rectangle } from "../../space.js" */
-import {
-  add,
-  clamp,
-  column,
-  dot,
-  facing,
-  ORIGIN,
-  placed,
-  placeIn,
-  scaled,
-  subtract,
-  unit,
-} from "../../space.js";
+import { add, clamp, cross, dot, ORIGIN, placed, placeIn, scaled, subtract, unit } from "../../space.js";
 
 const AXES = [
   [1, 0, 0],
@@ -91,11 +79,10 @@ export class Cut {
     this.through = add(this.#low, within);
     this.normal = unit(normal);
     // Each edge spans the grid's shadow on its direction.
-    const pose = facing(ORIGIN, scaled(this.normal, -1));
-    const [across, up] = [0, 1].map((index) => {
-      const way = column(pose, index);
-      return scaled(way, dot(way.map(Math.abs), size));
-    });
+    const right = unit(cross(Math.abs(this.normal[1]) < 0.9 ? AXES[1] : [0, 0, -1], this.normal));
+    const [across, up] = [right, cross(this.normal, right)].map((way) =>
+      scaled(way, dot(way.map(Math.abs), size)),
+    );
     const middle = scaled(size, 0.5);
     const centre = add(middle, this.normal, dot(subtract(within, middle), this.normal));
     const corner = add(centre, add(across, up), -0.5);

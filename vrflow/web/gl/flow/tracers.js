@@ -4,15 +4,17 @@
 /** @import { Flow } from "./field.js" */
 import { clamp, length, ORIGIN, placed, placeIn } from "../../space.js";
 import { rgba } from "../gpu.js";
+import { RIBBON_QUADS, specialised } from "../shaders.js";
 
 const STEPS_IN_A_LIFE = 100;
 const MOST_STEPS = 8;
-const RIBBON_QUADS = 15; // as the passes `trail` and `ribbons` have it
+const MOST_RIBBONS = 1 << 15;
 
 /** @param {Stage} stage @param {Layer<"tracers">} layer @returns {Drawing} */
 export function tracers(stage, layer) {
   const { gpu, hand } = stage;
-  const { count, life, trail, size } = layer;
+  const { life, trail, size } = layer;
+  const count = trail > 0 ? Math.min(layer.count, MOST_RIBBONS) : layer.count;
   const field = stage.field(layer.stream);
   const box = placed(layer.plane, field.stream.spec);
   const smoke = Number(layer.tool !== "");
@@ -22,12 +24,12 @@ export function tracers(stage, layer) {
     points: gpu.table("singles", (RIBBON_QUADS + 1) * count),
     draw: gpu.strips(count, RIBBON_QUADS),
   };
-  gpu.prepare("carry", ...(ribbons ? ["trail", "ribbons"] : ["streaks"]));
+  const carry = specialised("carry", { smoke, gather: [layer.gather, layer.level] });
+  gpu.prepare(carry, ...(ribbons ? ["trail", "ribbons"] : ["streaks"]));
   const constants = {
     ...box,
     ...stage.colors(layer.scale),
     ...{ count, life, trail, smoke, width: size, color: rgba(layer.color) },
-    gather: [layer.gather, layer.level],
     spread: [box.across, box.up, box.deep].map((edge) => (length(edge) ? (1.5 * size) / length(edge) : 0)),
   };
   /** @type {Flow | null} */
@@ -51,7 +53,7 @@ export function tracers(stage, layer) {
       const steps = clamp(Math.ceil((elapsed * STEPS_IN_A_LIFE) / life), 1, MOST_STEPS);
       const shift = [Math.random(), Math.random(), Math.random()];
       states.reverse();
-      gpu.fill(states[0], "carry", flow, constants, tips, {
+      gpu.fill(states[0], carry, flow, constants, tips, {
         states: states[1],
         shift,
         steps,

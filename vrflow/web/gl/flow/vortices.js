@@ -1,9 +1,10 @@
 /** @import { Layer } from "../../protocol/messages.js" */
 /** @import { Drawing } from "../drawings.js" */
-/** @import { Texture, Uniforms } from "../gpu.js" */
+/** @import { Texture } from "../gpu.js" */
 /** @import { Stage } from "../stage.js" */
 /** @import { Flow } from "./field.js" */
 import { placed, unit } from "../../space.js";
+import { drawnIn } from "../drawings.js";
 import { rgba } from "../gpu.js";
 
 const RUN = 16; // cells in a texel of the pass `count`, and texels that a step of `scan` adds up
@@ -45,8 +46,8 @@ export function vortices(stage, layer) {
       }
       gpu.fill(facets, "find", flow, constants, { runs: runs[0] });
     },
-    [color[3] < 1 ? "translucent" : "opaque"]: (/** @type {Uniforms} */ eye) => {
+    ...drawnIn(layer.color, (eye) => {
       if (flow) drawQuads("vortices", eye, flow, constants, { swirl, facets });
-    },
+    }),
   };
 }

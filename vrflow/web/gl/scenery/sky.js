@@ -23,7 +23,9 @@ const rgb = (color) => rgba(color).slice(0, 3);
 export class Sky {
   /** @type {Uniforms} */
   light = {};
-  /** @type {Update<"outdoors"> | undefined} */
+  /** @type {Update<"outdoors"> | undefined} It stays while a scene is sent again. */
+  #newest;
+  /** @type {Update<"outdoors"> | undefined} The same, unless it is hidden. */
   #outdoors;
   /** @type {Uniforms | undefined} */
   #colors;
@@ -47,7 +49,8 @@ export class Sky {
   /** @param {Moment} moment */
   advance({ wall, elapsed, head }) {
     const { mirror } = this.#stage;
-    const outdoors = mirror.hidden.includes(this.#layer) ? undefined : mirror.data("outdoors", this.#layer);
+    this.#newest = mirror.data("outdoors", this.#layer) ?? this.#newest;
+    const outdoors = mirror.hidden.includes(this.#layer) ? undefined : this.#newest;
     const { zenith, horizon, clouds, visibility, sun, sunlight, lamp, wind } = outdoors ?? DEFAULTS;
     if (!this.#colors || outdoors !== this.#outdoors) {
       this.#colors = {

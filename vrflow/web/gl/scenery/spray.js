@@ -12,7 +12,7 @@ const TEXELS = 5; // for each drop
 const DROP_FLOATS = 4 * TEXELS;
 const STILL = { units: [0, 0, 0, 0], metres: [1, 1], corner: ORIGIN, across: [1, 0, 0], up: UP };
 // A viewer's scene lists no pointers.
-const UNLISTED_TOOL = { id: "", shape: "nozzle", color: "#ffd040", length: 0.3 };
+const UNLISTED_TOOL = { shape: "nozzle", color: "#ffd040", length: 0.3 };
 
 /**
  * Drops in a ring, oldest first. The shader places each from its start and its age alone.
@@ -73,10 +73,11 @@ export class Spray {
     let born = 0;
     this.rumble = 0;
     for (const source of sources) {
-      const pose = source.client !== client ? source : hand.tool?.id === layer.tool && hand.pose;
+      const own = source.client === client;
+      const pose = own && layer.tool ? hand.tool?.id === layer.tool && hand.pose : source;
       if (!pose) continue;
       const moved = { ...source, ...pose, wind: add(source.wind, update?.wind ?? ORIGIN) };
-      if (pose !== source) this.rumble = Math.max(this.rumble, source.rumble);
+      if (own) this.rumble = Math.max(this.rumble, source.rumble);
       // One that nobody holds may be somewhere new in each update, and has no way that it came by.
       if (source.client) poses.set(source.client, pose);
       held.push(moved);

@@ -4,6 +4,7 @@
 /** @import { Uniforms } from "../gpu.js" */
 /** @import { Stage } from "../stage.js" */
 import { floatsOf, indicesOf } from "../../codec/integers.js";
+import { drawnIn } from "../drawings.js";
 import { rgba } from "../gpu.js";
 import { SURFACE_COLUMNS } from "../shaders.js";
 import { bindColumns, normals } from "../solid.js";
@@ -76,6 +77,6 @@ export function surface(stage, layer, { metal, gloss, grain, glow, wet, gel }) {
       const colors = stage.colors(steps[6] ? layer.scale : null);
       uniforms = { ...look, ...colors, iceSteps: steps.slice(0, 4), otherSteps: steps.slice(4) };
     },
-    [color[3] < 1 ? "translucent" : "opaque"]: draw,
+    ...drawnIn(layer.color, draw),
   };
 }
