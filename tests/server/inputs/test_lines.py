@@ -134,3 +134,33 @@ def test_sound_lines_are_read_again_after_any_noise(noise):
     for row in range(8):
         bench.send(f"{row}.5,1.5,2.5,3.5".encode())
     assert bench.rows[-1] == [7.5, 1.5, 2.5, 3.5]
+
+
+def stamps_for(taken, arrivals, line=lambda row: b"1,2,3"):
+    """Less the times at which the lines were taken."""
+    bench = Bench()
+    for arrival in np.unique(arrivals):
+        lines = map(line, np.flatnonzero(arrivals == arrival))
+        bench.send(b"\n".join(lines), after=10 + arrival - bench.wall)
+    return np.array(bench.rows)[:, 0] - 10 - taken
+
+
+@pytest.mark.parametrize("period", [0.00097, 0.0049, 0.0203])
+def test_a_steady_device_gets_its_rhythm_back_from_an_adapter_that_holds_lines(period):
+    taken = np.arange(0, 6, period)
+    errors = stamps_for(taken, 0.016 * np.ceil(taken / 0.016))[taken > 2]
+    assert np.abs(errors).max() < 0.001 and np.diff(errors).std() < 5e-5
+
+
+def test_a_sample_that_is_spread_over_several_lines_has_one_time():
+    taken = np.arange(0, 4, 0.0049).repeat(3)
+    lines = b"a_u:1", b"a_v:2", b"b_u:3"
+    errors = stamps_for(taken, 0.016 * np.ceil(taken / 0.016), lambda row: lines[row % 3])[taken > 2]
+    assert np.abs(errors).max() < 0.001
+
+
+def test_a_device_with_no_rhythm_or_with_gaps_keeps_the_times_of_its_arrivals():
+    irregular = np.random.default_rng(0).exponential(0.03, 300).cumsum()
+    gappy = np.delete(0.01 * np.arange(400), [100, 101, 250])
+    for taken in (irregular, gappy):
+        np.testing.assert_allclose(stamps_for(taken, taken), 0, atol=1e-6)

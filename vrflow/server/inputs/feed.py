@@ -14,6 +14,7 @@ from vrflow.protocol.updates import Condition
 from vrflow.server.inputs.lines import Line, LineReader, Rows
 from vrflow.server.inputs.named import NamedValues
 from vrflow.server.inputs.port import Port
+from vrflow.server.inputs.rhythm import Rhythm
 from vrflow.server.sources.intake import Intake
 from vrflow.server.sources.sender_time import UNKNOWN, Dispatch
 from vrflow.server.throttle import Allowance
@@ -28,8 +29,8 @@ _MOST_WHILE_GARBLED = 200  # lines of one tick that are looked at, since bad one
 class _Device:
     """One sender, to the intake."""
 
-    def __init__(self, reader: LineReader) -> None:
-        self.reader, self.heard = reader, -math.inf
+    def __init__(self, reader: LineReader, rhythm: Rhythm) -> None:
+        self.reader, self.rhythm = reader, rhythm
 
 
 class Feed:
@@ -94,7 +95,8 @@ class Feed:
                 titles = [time_title] * bool(time_title) + self._names
                 options = options._replace(time_column=time_title or None)
             source = f"{self.port.name} ({origin[:80]!a})" if origin else self.port.name
-            device = _Device(LineReader(source, self._layout, options, titles))
+            rhythm = Rhythm(LONGEST_GAP * self._intake.timing.frame_spacing / self._time_scale)
+            device = _Device(LineReader(source, self._layout, options, titles), rhythm)
             if len(self._devices) >= MAX_DEVICES:
                 self._intake.forget(self._devices.pop(next(iter(self._devices))))
         self._devices[origin, time_title] = device
@@ -106,14 +108,11 @@ class Feed:
         for wall, together in groupby(rows.walls.tolist()):
             start, stop = stop, stop + len(list(together))
             if rows.t is None:
-                # Lines that come at once were taken one by one since the last came.
-                passed = self._time_scale * (wall - device.heard)
-                step = min(passed / (stop - start), LONGEST_GAP * self._intake.timing.frame_spacing)
-                t = self._time_scale * wall - step * np.arange(stop - start - 1, -1, -1)
-                dispatch = Dispatch(wall, "arrival at the server")
+                t = self._time_scale * device.rhythm.times(np.isfinite(rows.values[start:stop]), wall)
+                # Each link has a delay of its own, so no two devices count as sharing this clock.
+                dispatch = Dispatch(wall, f"arrivals from device {id(device)}")
             else:
                 t, dispatch = rows.t[start:stop], UNKNOWN
-            device.heard = wall
             fault = self._intake.take(device, t, rows.values[start:stop], wall, dispatch)
             if fault and self._warnings.take(now):
                 log.warning("From %s, %s, or head the column as in 't [ms]'", self.port.name, fault)

@@ -155,7 +155,7 @@ class LineReader:
         said = (
             f"{listing([names[channel] for channel in dialect.columns], 4)}"
             f"{'' if self._titles else ' in the order of the layout, since it has sent no header'}, "
-            f"{f'at the times in its column {time!a}' if self._timed else 'stamped on arrival'}"
+            f"{f'at the times in its column {time!a}' if self._timed else 'timed by their arrivals'}"
         )
         if said != self._said:
             log.info("From %s come %s", self._source, said)

@@ -2,6 +2,8 @@
 
 import errno
 import re
+import sys
+from contextlib import suppress
 
 import serial
 from serial.tools.list_ports import comports
@@ -26,6 +28,9 @@ class SerialPort(Port):
 
     def _read(self) -> None:
         with serial.Serial(self._device, *self._settings, timeout=POLL, exclusive=True) as port:
+            if sys.platform == "linux":
+                with suppress(ValueError):  # its driver has no such mode
+                    port.set_low_latency_mode(True)  # or a USB adapter holds lines back for 16 ms
             self._opened()
             rest, cut = b"", True  # unless a silence comes first, it may have begun in mid-line
             while not self._stopped.is_set():
