@@ -126,7 +126,8 @@ class Listeners:
             codes, at, others = self._secrets.codes, self._lan.addresses(self._address), dict(self._adapters)
             invite = {"/invitation": partial(invitation, at.page, self._options.allow_origin, codes)}
             self._lan.open(room, public, {**private, **invite}, of_class, CodeChecker(codes, room.now()))
-            lan = Lan(at.url, at.page, at.zeromq, codes, self._check, others.pop(self._address, ""), others)
+            adapter, udp_code = others.pop(self._address, ""), self._secrets.udp_code
+            lan = Lan(at.url, at.page, at.zeromq, codes, self._check, adapter, others, udp_code)
             local_checker = CodeChecker(codes, room.now(), local=True)
             if self._address in self._adapters:  # which loopback is not
                 self._beacon = Beacon(self._address, at.url, title)

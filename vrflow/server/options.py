@@ -106,6 +106,7 @@ class Lan(Addresses, frozen=True):
     check: str | None  # the certificate's check code
     adapter: str
     others: dict[str, str]  # the adapters not chosen, by address
+    udp_code: str  # that begins each datagram of readings
 
 
 class Announcement(Addresses, frozen=True):

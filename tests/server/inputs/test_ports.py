@@ -17,7 +17,7 @@ import vrflow
 from tests.server.rig import first, metrics, serving, tiny_readings, tiny_scene, wait_for
 from tests.support import free_port, require
 from vrflow.data.scene_file import load_scene
-from vrflow.errors import InputError
+from vrflow.errors import ConnectionFailed, InputError
 from vrflow.pipeline.pipeline import Pipeline
 from vrflow.server.inputs.inputs import named_ports
 from vrflow.server.options import ServeOptions
@@ -158,11 +158,16 @@ def test_where_senders_need_a_code_so_does_each_datagram_and_a_busy_port_is_wait
             _, wanted, *unwanted = lines(0, 4).splitlines()
             data = [
                 unwanted[0],
-                f"{codes['trainee']} ".encode() + unwanted[1],
-                f"{codes['sensor']},".encode() + wanted,
+                f"{codes['sensor']} ".encode() + unwanted[1],
+                f"{(code := running.at.lan.udp_code)},".encode() + wanted,
             ]
             assert_taken(rig, lambda: [send(port, each) for each in data], tiny_readings()[2][1:2])
-    assert "join code" in caplog.text and codes["trainee"] not in caplog.text
+            # Whoever reads it on the network gains no other way in.
+            with pytest.raises(ConnectionFailed, match="wrong join code"):
+                vrflow.SensorSender(running.at.lan.url, code=code)
+    assert (
+        "the code for UDP" in caplog.text and code not in caplog.text and codes["sensor"] not in caplog.text
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What a server keeps so that it is the same one after a restart: certificate, join codes, ZeroMQ key."""
 
 import datetime
+import hmac
 import secrets
 import socket
 import ssl
@@ -28,6 +29,12 @@ _VALID_DAYS = 820  # Apple's systems refuse a certificate that lasts over 825
 class Secrets(msgspec.Struct, frozen=True):
     codes: dict[str, str]  # by role
     curve_secret: bytes  # Z85
+
+    @property
+    def udp_code(self) -> str:
+        """Datagrams carry it in clear, so it opens nothing else, and no other code follows from it."""
+        digest = hmac.digest(self.curve_secret, self.codes["sensor"].encode(), "sha256")
+        return "".join(CODE_ALPHABET[byte % len(CODE_ALPHABET)] for byte in digest[:CODE_LENGTH])
 
     def __repr__(self) -> str:
         return "Secrets(...)"

@@ -8,7 +8,6 @@ from vrflow.data.logs.parser import LogParser
 from vrflow.data.tables import listing
 from vrflow.errors import InputError
 from vrflow.fields import Layout
-from vrflow.server.access.codes import CodeChecker
 from vrflow.server.inputs.feed import Feed
 from vrflow.server.inputs.lines import header_in
 from vrflow.server.inputs.port import Port
@@ -57,7 +56,7 @@ class Inputs:
             port = feed.port
             # As for any sender, a code is needed except where the server has a door for this machine alone.
             if isinstance(port, UdpPort) and at.lan and (at.lan.url == at.url or not port.local):
-                port.checker = CodeChecker({"sensor": at.lan.codes["sensor"]}, now())
+                port.require(at.lan.udp_code, now())
             port.start(self._names, now)
 
     def deliver(self, wall: float) -> None:

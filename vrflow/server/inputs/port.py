@@ -42,6 +42,7 @@ class Port(ABC):
 
     @property
     def description(self) -> str:
+        """For the banner. It may hold a code, so it is never logged."""
         return self.name
 
     def start(self, channels: Sequence[str], now: Callable[[], float]) -> None:

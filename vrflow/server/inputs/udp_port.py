@@ -29,20 +29,21 @@ class UdpPort(Port):
                 f"--udp takes PORT or ADDRESS:PORT, with an IPv4 address of this machine, not {given!r}"
             ) from None
         if not (address.is_loopback or lan):
-            raise InputError(
-                f"--udp {given} needs --lan, since other devices must give the sensor's join code"
-            )
+            raise InputError(f"--udp {given} needs --lan, since other devices must give a code")
         self.local, self._address = address.is_loopback, (str(address), int(port))
-        self.checker: CodeChecker | None = None  # of the code that must begin each datagram
+        self._code, self._checker = "", CodeChecker({}, 0.0)
         super().__init__(f"UDP port {address}:{int(port)}")
 
     @property
     def description(self) -> str:
         return (
-            f"{self.name}, where each datagram must begin with the sensor's code"
-            if self.checker
+            f"{self.name}, where each datagram must begin with the code {self._code}"
+            if self._code
             else self.name
         )
+
+    def require(self, code: str, wall: float) -> None:
+        self._code, self._checker = code, CodeChecker({"sensor": code}, wall)
 
     def _read(self) -> None:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as link:
@@ -55,11 +56,11 @@ class UdpPort(Port):
                     self._admit(host, data)
 
     def _admit(self, host: str, data: bytes) -> None:
-        if self.checker and (code := _CODE.match(data)):
+        if self._code and (code := _CODE.match(data)):
             try:
-                self.checker.role_of(code[1].decode(errors="replace"), host, self._now())
+                self._checker.role_of(code[1].decode(errors="replace"), host, self._now())
             except Denied:
-                self._refuse(b"", f"a datagram from {host} does not begin with the sensor's join code")
+                self._refuse(b"", f"a datagram from {host} does not begin with the code for UDP")
                 return
             data = data[code.end() :]
         self._put(host, data)
