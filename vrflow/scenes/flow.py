@@ -125,7 +125,7 @@ class FlowScene(SharedControls):
     def _describe(self) -> None:
         scales = views.scales_of(self.setup.model, self.options.top_speed, self.options.top_vorticity)
         volume = self.axes == 3
-        offered = views.views_of(scales, self.setup.truth, volume)
+        offered = views.views_of(scales, self.setup.truth)
         cut, tool = (layers.Cut(vector(self.setup.model.grid.middle)), CUT) if volume else (layers.Cut(), "")
         self.layers.append(
             layers.Slice(id="field", label="Flow", views=offered, plane=self.plane, cut=cut, tool=tool)

@@ -33,10 +33,10 @@ def scales_of(model: FlowSpace, top_speed: float | None, top_vorticity: float | 
     return {VORTICITY: Scale(SIGNED_GLASS, -spin, spin, "Vorticity", "1/s"), SPEED: fast} | scales
 
 
-def views_of(scales: dict[str, Scale], truth: bool, volume: bool) -> list[View]:
+def views_of(scales: dict[str, Scale], truth: bool) -> list[View]:
     views = [View(label=each.label, stream=FLOW, quantity=name, scale=each) for name, each in scales.items()]
     compared = next((view for view in views if view.quantity == SPEED), views[0])
-    return views + _against_truth(compared, volume) * truth
+    return views + _against_truth(compared) * truth
 
 
 def _rounded(value: float) -> float:
@@ -50,12 +50,10 @@ def _field_scale(field: Field) -> Scale:
     return Scale("viridis", field.low, field.high, field.name, field.units)
 
 
-def _against_truth(view: View, volume: bool) -> list[View]:
+def _against_truth(view: View) -> list[View]:
     scale, reach = view.scale, _rounded(_ERROR_SHARE * (view.scale.high - view.scale.low))
     error = Scale("inferno", 0.0, reach) if view.quantity == SPEED else Scale(SIGNED, -reach, reach)
-    # A volume's truth comes with no residual.
-    label = "Error within the basis" if volume else "Error"
-    error = Scale(error.colormap, error.low, error.high, label, scale.units)
+    error = Scale(error.colormap, error.low, error.high, "Error", scale.units)
     return [
         View(label="Truth", stream=TRUTH, quantity=view.quantity, scale=scale),
         View(label="Error", stream=FLOW, minus=TRUTH, quantity=view.quantity, scale=error),

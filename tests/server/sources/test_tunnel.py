@@ -44,24 +44,28 @@ def test_a_thin_client_gets_the_same_flow_as_plain_textures(running):
         assert np.abs(frame.fields["u"] - modal.sample(t=frame.t).fields["u"]).mean() < 0.2
 
 
-def test_the_truth_is_the_solvers_field_and_is_made_only_while_watched():
-    with serving() as running:
-        feed, scene = running.server.service.source.feed, load_scene(tiny_scene())
+@pytest.mark.parametrize("name", [None, "wing"], ids=["plane", "volume"])
+def test_the_truth_is_the_solvers_field_and_is_made_only_while_watched(name):
+    with serving(scene=name) as running:
+        feed, scene = running.server.service.source.feed, load_scene(name or tiny_scene())
         with vrflow.connect(running.url) as stream:
             fresh(stream)
             assert not feed.wants_truth
             stream.subscribe("truth")
-            texture = wait_for(lambda: (frame := stream.sample("truth")) and frame.texture)
-            solver_time = texture.t - feed._shift
-            truth = wait_for(lambda: (f := stream.sample("truth", t=texture.t)).texture and f)
-            solver_time += truth.texture.t - texture.t
-            truth = stream.sample("truth", t=truth.texture.t) if truth.t != truth.texture.t else truth
+
+            def at_its_texture():
+                newest = stream.sample("truth")
+                frame = newest and newest.texture and stream.sample("truth", t=newest.texture.t)
+                return frame and frame.texture is newest.texture and frame
+
+            truth = wait_for(at_its_texture)
+            solver_time = truth.t - feed._shift
         wait_for(lambda: not feed.wants_truth and not feed._truths)
     solver = Tunnel(scene.settings["tunnel"])
     for step in range(round(solver_time / 0.002)):
         solver.advance((step + 1) * 0.002)
     for field, expected in zip(truth.stream.fields, solver.snapshot(), strict=True):
-        assert np.abs(truth.fields[field.name] - expected).max() <= 0.001 * field.range
+        assert np.abs(truth.fields[field.name] - expected)[truth.mask].max() <= 0.001 * field.range
 
 
 def test_the_flow_follows_the_inflow_control_which_an_instructor_takes_over():

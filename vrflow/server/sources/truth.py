@@ -16,7 +16,7 @@ _KNOTS = 6
 class Truth(NamedTuple):
     t: float  # scene time
     coefficients: Floats
-    fields: Floats | None  # (fields, ny, nx) in SI units. A volume has only what the basis holds of it.
+    fields: Floats  # (fields, *shape) in SI units
 
 
 class TruthStream:
@@ -43,5 +43,4 @@ class TruthStream:
             self._knots.clear()
             self._snapshots.clear()
         self._knots.append((truth.t, truth.coefficients))
-        if truth.fields is not None:
-            self._snapshots.append((truth.t, truth.fields))
+        self._snapshots.append((truth.t, truth.fields))

@@ -148,8 +148,9 @@ class TunnelFeed:
                 self._cost += (answer.wall_seconds - self._cost) / min(self._answered - 1, 30)
             if answer.knot:
                 knot, values = (np.frombuffer(each, np.float32) for each in (answer.knot, answer.truth))
-                fields = values.reshape(self._truth_shape) if values.size else None
-                self._truths.append(Truth(self._time(self._answered), knot, fields))
+                self._truths.append(
+                    Truth(self._time(self._answered), knot, values.reshape(self._truth_shape))
+                )
         patience = _SILENCE if self._answered > 1 else _FIRST_SILENCE
         if self._ordered > self._answered and wall - self._waiting_since > patience:
             self._recover(Failure(f"it gave nothing for {patience:g} s"), wall)

@@ -41,7 +41,7 @@ class Order(msgspec.Struct):
 class Sample(msgspec.Struct, tag=True):
     readings: bytes  # float32 (channels,) as a probe would report them
     knot: bytes  # float32 (modes,) of the truth, or empty
-    truth: bytes  # float32 (fields, ny, nx) in SI units, or empty
+    truth: memoryview  # float32 (fields, *shape) in SI units, or empty. A view saves the server a copy.
     wall_seconds: float  # what it took
 
 
@@ -144,9 +144,9 @@ def answer_orders(channel: execnet.Channel) -> None:
             knot = truth = b""
             if order.with_truth:
                 knot = basis.project(to_texture(snapshot[wanted], start.truth_fields)).tobytes()
-                # Just to take in a volume's megabytes, the server would hold the GIL for longer than a tick.
-                truth = snapshot[wanted].tobytes() if tunnel.grid.z is None else b""
-            channel.send(msgspec.msgpack.encode(Sample(readings, knot, truth, time.perf_counter() - started)))
+                truth = snapshot[wanted].tobytes()
+            sampled = Sample(readings, knot, memoryview(truth), time.perf_counter() - started)
+            channel.send(msgspec.msgpack.encode(sampled))
     except VrflowError as error:
         channel.send(msgspec.msgpack.encode(Failure(str(error), of_solver=True)))
     except (EOFError, OSError):
