@@ -31,6 +31,7 @@ from vrflow.server.services.live import LiveService
 from vrflow.server.services.recompute import RecomputedStore, run_to_end
 from vrflow.server.services.replay import ReplayService
 from vrflow.server.services.service import Service
+from vrflow.server.sources.expected import ExpectedReadings
 from vrflow.server.sources.log import LogSource
 from vrflow.server.sources.log_reader import LogReader
 from vrflow.server.sources.senders import SenderSource
@@ -222,7 +223,8 @@ def build_live(plan: Plan, cleanup: ExitStack, report: Report) -> Service:
         world = build_world(plan, archive, feed.knows_truth)
         source = TunnelSource(feed, TruthStream(spec.timing.reading_interval), rate)
     elif options.source in (None, "live"):
-        world, source = build_world(plan, archive), SenderSource(spec.timing, live_rate)
+        world = build_world(plan, archive)
+        source = SenderSource(spec.timing, live_rate, ExpectedReadings(world.pipeline, world.kept))
     else:
         reader = cleanup.enter_context(
             closing(LogReader(str(options.source), opening.layout, options.follow))

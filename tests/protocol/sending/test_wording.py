@@ -16,7 +16,7 @@ from vrflow.protocol.sending.wording import (
     SourceState,
     Wording,
 )
-from vrflow.protocol.updates import Clock, Status
+from vrflow.protocol.updates import Clock, Condition, Status
 
 ERROR = "Error < 0.011 m/s (90%)"
 REPLAYING = SourceState(REPLAY, notes=(RECOMPUTED,))
@@ -72,6 +72,13 @@ def test_live_is_green_only_for_a_picture_that_validation_vouches_for(unexplaine
     stream = replace(stream, unexplained=unexplained, validated_error=validated)
     said = wording.conditions(stream, Status(stream="flow"), Clock(wall=0, scene=0), True)
     assert {each.word: each.level for each in said} == levels | {"Error < 1.2 m/s (90%)": "info"}
+
+
+@pytest.mark.parametrize(("level", "live"), [("info", "good"), ("warning", "warning"), ("error", "warning")])
+def test_live_is_not_green_while_the_source_doubts_its_readings(level, live):
+    wording, stream = Wording(), toy.make_scene().streams[0]
+    wording.source = SourceState(notes=(Condition("Timing unsure", level),))
+    assert wording.conditions(stream, Status(stream="flow"), Clock(wall=0, scene=0), True)[0].level == live
 
 
 def test_the_error_has_the_units_of_the_velocity_or_else_of_the_first_field():

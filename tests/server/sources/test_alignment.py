@@ -11,7 +11,7 @@ from tests.server.rig import serving, wait_for
 from tests.server.sources.test_sender_clocks import TIMING
 from vrflow.protocol.receiving.clock_sync import SenderSync
 from vrflow.recording.entries import Readings
-from vrflow.server.sources.alignment import ASSUMED, TOO_LATE, UNSURE, WAITING
+from vrflow.server.sources.alignment import TOO_LATE, UNSURE, WAITING
 from vrflow.server.sources.sender_time import Dispatch
 from vrflow.server.sources.senders import SenderSource
 
@@ -67,8 +67,10 @@ def test_a_slower_link_is_waited_for_and_shifts_nothing(origin, link, slow_one_l
     run = Run(sender(span=(0.2 * slow_one_leads, np.inf)), sender(origin, link))
     assert run.shift < 2e-6
     assert run.whole > 0.97
-    assert run.notes == ({WAITING, ASSUMED} if origin else {WAITING})
-    assert not run.told
+    assert run.notes == (
+        {WAITING, UNSURE} if origin else {WAITING}
+    )  # with no flow to bear the round trips out
+    assert len(run.told) == bool(origin)
     assert run.wait == pytest.approx(0 if slow_one_leads else link, abs=0.006)
 
 
@@ -148,6 +150,6 @@ def test_a_real_sender_behind_a_slow_link_keeps_in_step_on_a_clock_of_its_own(mo
             far.send(t + 5000, {other: t})
             shifts = np.concatenate([np.zeros((0, 2)), *(t[:, None] - rows[:, :2] for t, rows in taken[-5:])])
             both = np.isfinite(shifts).any(0).all() and np.nanmax(shifts) - np.nanmin(shifts) < delay / 10
-            return both and {WAITING, ASSUMED} <= {*viewer.conditions()}
+            return both and {WAITING, UNSURE} <= {*viewer.conditions()}
 
         wait_for(in_step, every=0.005)

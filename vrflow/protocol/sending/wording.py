@@ -73,7 +73,8 @@ class Wording:
             said += [STALE if has_data else NO_READINGS_YET, *when]
         else:
             said = [*(said or [source.running]), *when, *self._about_estimate(stream, status)]
-            if BEYOND_VALIDATION in said or (stream.unexplained or 0.0) > HARDLY_EXPLAINED:
+            doubted = any(note.level in ("warning", "error") for note in source.notes)
+            if doubted or BEYOND_VALIDATION in said or (stream.unexplained or 0.0) > HARDLY_EXPLAINED:
                 said[0] = replace(said[0], level="warning")  # green would vouch for the picture
         if not math.isclose(clock.rate, self._rate, rel_tol=_RATE_TOLERANCE):
             self._rate = clock.rate

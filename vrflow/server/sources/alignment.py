@@ -12,7 +12,9 @@ log = logging.getLogger(__name__)
 
 WAITING = Condition("Slow sender", "info", "The picture waits for a sender whose readings come late.")
 TOO_LATE = Condition("Sender too late", "warning", "The picture does without a sender that is far behind.")
-ASSUMED = Condition("Timing assumed", "info", "The senders' links are taken to be as quick each way.")
+ASSUMED = Condition(
+    "Timing assumed", "info", "The senders' clocks are aligned by their links and by the flow."
+)
 UNSURE = Condition(
     "Timing unsure", "warning", "The senders' readings may be out of step. The server's log says why."
 )
@@ -22,10 +24,12 @@ _SAME_CLOCK = 0.005  # a smaller difference may be the senders' own delay in sen
 _LONGEST_WAIT = 1.5  # clients play at most 2 s behind
 _MOST_JITTER = 0.05  # more is a stall, which must not delay the picture afterwards
 _REVIEW_EVERY = 0.5
-# Both in frame spacings.
-_HARMLESS_SHIFT, _HARMLESS_WAIT = 0.1, 0.5
+# All in frame spacings.
+HARMLESS_SHIFT, _HARMLESS_WAIT = 0.1, 0.5
+_HALF_A_PERIOD = 2.0
 
 _NAME_THE_CLOCKS = "give senders the same `clock` name if they share a clock, and different names if not"
+_MISNAMED = "it names another sender's clock but is {} from it, so its times are shifted"
 
 
 def share_a_clock(one: Sender[Any], other: Sender[Any], rate: float, in_step: bool = False) -> bool:
@@ -117,7 +121,9 @@ class Review:
                 )
             if sender is not lead:
                 note, text, doubt = _doubt(sender, sender.twin or lead, rate)
-                if doubt > _HARMLESS_SHIFT * self._spacing:
+                if sender.trim.doubt < HARMLESS_SHIFT * self._spacing and text is not _MISNAMED:
+                    note, text, doubt = _doubt_after_trim(sender, doubt, self._spacing)
+                if doubt > HARMLESS_SHIFT * self._spacing:
                     yield _Finding(key, note, text), doubt
 
 
@@ -126,9 +132,9 @@ def _doubt(sender: Sender[Any], other: Sender[Any], rate: float) -> tuple[Condit
     names, apart = (sender.dispatch.clock, other.dispatch.clock), abs(sender.lag - other.lag)
     if sender.twin:
         text = "it is taken to share another sender's clock, though they may be {} apart; " + _NAME_THE_CLOCKS
-        return UNSURE, text, 0.0 if all(names) else apart
+        return UNSURE, text, 0.0 if sender.namesake else apart
     if all(names) and names[0] == names[1]:
-        return UNSURE, "it names another sender's clock but is {} from it, so its times are shifted", apart
+        return UNSURE, _MISNAMED, apart
     if not all(names) and apart < SLOWEST_LINK * rate:
         text = "its times are shifted by {}, which is wrong if it only sends late; " + _NAME_THE_CLOCKS
         return UNSURE, text, apart
@@ -138,5 +144,14 @@ def _doubt(sender: Sender[Any], other: Sender[Any], rate: float) -> tuple[Condit
             "use this release's SensorSender for every sender, or give `wall` with each reading"
         )
         return UNSURE, text, max(unmeasured)
-    text = "its clock is aligned by round trips, to within {} if a link is slower one way than the other"
-    return ASSUMED, text, (sender.link + other.link) / 2
+    text = "round trips align its clock only to within {}, and the flow does not yet show any better"
+    return UNSURE, text, (sender.link + other.link) / 2
+
+
+def _doubt_after_trim(sender: Sender[Any], doubt: float, spacing: float) -> tuple[Condition, str, float]:
+    """For a sender whose readings fit the flow. In a flow that repeats, they do so a period later too."""
+    trim, out = abs(sender.trim.size), sender.trim.periods_out
+    if out or (out is None and trim > HARMLESS_SHIFT * spacing and doubt > _HALF_A_PERIOD * spacing):
+        text = "its readings now fit the flow, but may be whole periods out, by some {}; " + _NAME_THE_CLOCKS
+        return UNSURE, text, max(doubt, trim)
+    return ASSUMED, "the flow has put its readings in step, where {} were in doubt", max(doubt, trim)

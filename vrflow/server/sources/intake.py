@@ -13,6 +13,8 @@ from vrflow.recording.entries import Readings, Restart
 from vrflow.server.clock import SceneClock
 from vrflow.server.metrics import Metrics
 from vrflow.server.sources.batches import Batches
+from vrflow.server.sources.expected import ExpectedReadings
+from vrflow.server.sources.flow_timing import FlowTiming
 from vrflow.server.sources.sender_clocks import SenderClocks
 from vrflow.server.sources.sender_time import UNKNOWN, Dispatch
 
@@ -21,13 +23,17 @@ _SAME_INSTANT = 0.03  # of a frame spacing
 
 
 class Intake:
-    """It steers `clock` by the senders' timestamps, and holds readings back for the slowest sender."""
+    """It steers `clock` by the senders' timestamps, and holds readings back for the slowest sender.
 
-    def __init__(self, clock: SceneClock, timing: Timing) -> None:
+    With `expected`, it keeps several senders in step by the flow.
+    """
+
+    def __init__(self, clock: SceneClock, timing: Timing, expected: ExpectedReadings | None = None) -> None:
         self.touched, self.timing = False, timing
         self.port_notes: tuple[Condition, ...] = ()  # of those that are down
         self._clock, self._limit, self._batches = clock, StampLimit(timing), Batches(timing.horizon)
         self._senders: SenderClocks[Floats] = SenderClocks(clock, timing, self._restart)
+        self._flow = FlowTiming(expected, timing.frame_spacing) if expected else None
         self._times: list[float] = []
         self._rows: list[Floats] = []  # (n, channels) each
         self._restarted = False
@@ -66,6 +72,8 @@ class Intake:
 
     def read(self, wall: float) -> list[Readings | Restart]:
         """Call it once a tick."""
+        if self._flow and (lead := self._senders.lead):
+            self._flow.compare(lead)
         wait = self._senders.steer(wall)
         self._wait = max(self._clock.at(wall) - wait.due, 0.0) / self._clock.rate if wait else 0.0
         due: list[Readings | Restart] = [Restart()] if self._restarted else []
@@ -91,21 +99,25 @@ class Intake:
             len(stamps) > 4
             and (placed := self._senders.place_run(sender, stamps, wall, dispatch)) is not None
         ):
-            self._keep(placed, values)
+            self._keep(sender, placed, values)
             return
         for index, stamp in enumerate(stamps):
             for scene_time, row in self._senders.place(
                 sender, stamp, values[index : index + 1], wall, dispatch
             ):
-                self._keep([scene_time], row)
+                self._keep(sender, [scene_time], row)
 
-    def _keep(self, times: list[float], rows: Floats) -> None:
+    def _keep(self, sender: Hashable, times: list[float], rows: Floats) -> None:
         # A sender that is shifted onto a runaway clock can pass the limit with sound stamps of its own.
         if abs(times[-1]) < self._limit.largest:
             self._times += times
             self._rows.append(rows)
+            if self._flow and self._senders.lead:
+                self._flow.note(self._senders.trim_of(sender), times, rows)
         else:
             self._refused += len(times)
 
     def _restart(self) -> None:
         self._times, self._rows, self._restarted = [], [], True
+        if self._flow:
+            self._flow.clear()

@@ -2,6 +2,7 @@
 
 One sender leads: its timestamps are scene time, spacing untouched, and the scene clock follows it.
 Each other takes the shift of one whose clock it shares, or else is shifted by when its readings were sent.
+Unless they name the same clock, the flow then trims that shift.
 """
 
 import logging
@@ -16,8 +17,9 @@ from vrflow.data.scene_file import Timing
 from vrflow.pipeline.time_units import pace_fault, too_sparse
 from vrflow.protocol.updates import Condition
 from vrflow.server.clock import SceneClock
-from vrflow.server.sources.alignment import Review, Wait, share_a_clock, wait_for
-from vrflow.server.sources.sender_time import UNKNOWN, Dispatch, Pace, Payload, Sender
+from vrflow.server.sources.alignment import HARMLESS_SHIFT, Review, Wait, share_a_clock, wait_for
+from vrflow.server.sources.sender_time import SLOWEST_LINK, UNKNOWN, Dispatch, Pace, Payload, Sender
+from vrflow.server.sources.trim import Trim
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,15 @@ class SenderClocks(Generic[Payload]):
     @property
     def notes(self) -> tuple[Condition, ...]:
         return self._review.notes
+
+    @property
+    def lead(self) -> Trim | None:
+        """The leading sender's, if there are several senders."""
+        return self._lead.trim if self._lead and len(self._senders) > 1 else None
+
+    def trim_of(self, key: Hashable) -> Trim:
+        sender = self._senders[key]
+        return (sender.namesake or sender).trim
 
     def forget(self, key: Hashable) -> None:
         self._review.forget(key)
@@ -148,14 +159,14 @@ class SenderClocks(Generic[Payload]):
                 self._hand_over(others[0])
             return
         self._hand_over(sender)
-        sender.offset = 0.0
+        sender.trim = Trim(0.0)
         if not abs(t - self._newest) <= self._slack(sender):
             self._newest = t
             self._clock.restart(wall, t)
             self._restart()
 
     def _hand_over(self, sender: Sender[Payload]) -> None:
-        self._lead, self._wanted_lag = sender, None
+        self._lead, self._wanted_lag, sender.trim = sender, None, Trim(sender.offset)
         for each in self._senders.values():
             each.pace, each.twin, each.compared = Pace(), None, -math.inf
 
@@ -179,9 +190,16 @@ class SenderClocks(Generic[Payload]):
             oldest = _OLDEST_ON_ARRIVAL * self._timing.horizon + self.delay * self._clock.rate
             self._wanted_lag = max(sender.arrival_lag, self._clock.rate * wall - t - oldest) - sender.offset
         else:
-            twin = sender.twin = self._find_twin(sender, lead, wall)
-            sender.offset = twin.offset if twin else lead.offset + (sender.lag - lead.lag)
+            self._align(sender, lead, wall, max(advance, 0.0))
         self._newest = max(self._newest, t + sender.offset)
+
+    def _align(self, sender: Sender[Payload], lead: Sender[Payload], wall: float, passed: float) -> None:
+        twin = sender.twin = self._find_twin(sender, lead, wall)
+        if twin:
+            guess, limit = twin.offset, 0.0 if sender.namesake else 2 * abs(sender.lag - twin.lag)
+        else:
+            guess, limit = lead.offset + (sender.lag - lead.lag), SLOWEST_LINK * self._clock.rate
+        sender.trim.follow(guess, limit, passed, HARMLESS_SHIFT * self._timing.frame_spacing)
 
     def _check_unit(self, sender: Sender[Payload], pace: float) -> None:
         """A quick replay has steps that the model can use. Milliseconds have the pace and the steps wrong."""

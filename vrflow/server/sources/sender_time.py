@@ -5,6 +5,8 @@ import statistics
 from collections import deque
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from vrflow.server.sources.trim import Trim
+
 Payload = TypeVar("Payload")
 
 # All in wall seconds.
@@ -65,7 +67,7 @@ class Sender(Generic[Payload]):
 
     def __init__(self, t: float, wall: float, rate: float, dispatch: Dispatch) -> None:
         self.held: list[tuple[float, Payload]] = []
-        self.offset = 0.0  # scene time less this sender's
+        self.trim = Trim(0.0)
         self.step = 0.0
         self.dispatch = dispatch  # of its newest reading
         self.twin: Sender[Any] | None = None  # the one whose clock it is taken to share
@@ -74,12 +76,22 @@ class Sender(Generic[Payload]):
         self.begin(t, wall, rate)
 
     def begin(self, t: float, wall: float, rate: float) -> None:
-        self.newest, self.heard = t, wall
+        self.newest, self.heard, self.trim = t, wall, Trim(self.offset)
         self.unit_fault: str | None = None  # why its readings are left out
         self.apart = math.nan  # how far its timestamps usually are from the lead's newest
         self.compared = -math.inf  # when it last was, with all the others
         self.pace = Pace()
         self.forget_lags(rate)
+
+    @property
+    def offset(self) -> float:
+        """Scene time less this sender's."""
+        return self.trim.offset
+
+    @property
+    def namesake(self) -> "Sender[Any] | None":
+        """Its twin, if both say that they share the clock."""
+        return self.twin if self.twin and self.twin.dispatch.clock and self.dispatch.clock else None
 
     @property
     def measured(self) -> bool:

@@ -4,6 +4,7 @@ from vrflow.data.scene_file import Timing
 from vrflow.protocol.sending.wording import SourceState
 from vrflow.recording.entries import Readings, Restart
 from vrflow.server.metrics import Metrics
+from vrflow.server.sources.expected import ExpectedReadings
 from vrflow.server.sources.intake import Intake
 from vrflow.server.sources.source import Source, Wind
 
@@ -12,9 +13,9 @@ class SenderSource(Source):
     description = "live senders"
     intake: Intake
 
-    def __init__(self, timing: Timing, rate: float) -> None:
+    def __init__(self, timing: Timing, rate: float, expected: ExpectedReadings | None = None) -> None:
         super().__init__(rate)
-        self.intake = Intake(self.clock, timing)
+        self.intake = Intake(self.clock, timing, expected)
 
     @property
     def touched(self) -> bool:
