@@ -16,9 +16,11 @@ from vrflow.scenes.logic import Moment, Setup
 from vrflow.scenes.sampling import FlowSpace
 
 
-def plain_scene(mask, names="uvw", **options):
-    grid = Grid.of([0.1 * np.arange(count) for count in mask.shape[::-1]], mask)
-    basis = Basis.whole(np.ones((1, len(names), *mask.shape)), mask, b"")
+def plain_scene(mask, names="uvw", speed=1.0, steps=(0.1, 0.1, 0.1), **options):
+    grid = Grid.of(
+        [step * np.arange(count) for step, count in zip(steps, mask.shape[::-1], strict=False)], mask
+    )
+    basis = Basis.whole(speed * np.ones((1, len(names), *mask.shape)), mask, b"")
     layout = (channel_at("a", (0.1, 0.2, 0.3)[: mask.ndim], names[0]),)
     model = FlowSpace(grid, [Field(name) for name in names], layout, basis)
     return FlowScene(Setup(SceneFile("plain", {}, {}), model, options))
@@ -41,6 +43,29 @@ def test_a_volume_stands_right_handed_with_its_body_and_sensors_in_place(tilt, u
     assert [*body.min(0), *body.max(0)] == pytest.approx([0.35, 0.25, 0.15, 0.85, 0.65, 0.45], abs=0.031)
     logic.tick(Moment(0.0, 0.0, None, True, 0.0))
     assert to_grid(logic.plane, logic.outbox[-1][0].marks[0].position, 3) == pytest.approx([0.1, 0.2, 0.3])
+
+
+OPEN, ACROSS = np.ones((8, 10, 12), bool), np.tanh(np.arange(0.5, 10))
+
+
+@pytest.mark.parametrize(
+    ("scene", "up"),
+    [
+        ({"speed": ACROSS[:8, None, None]}, 2),
+        ({"speed": ACROSS[:, None]}, 1),
+        ({"speed": (ACROSS[:8] * ACROSS[7::-1])[:, None, None]}, 1),
+        ({"mask": np.roll(with_a_block(), -2, 0)}, 2),
+        ({"mask": np.roll(with_a_block(), -2, 0), "speed": ACROSS[:, None]}, 1),
+        ({"mask": np.roll(with_a_block(), -2, 0), "names": "T"}, 2),
+        ({"mask": with_a_block()[2:5]}, 1),
+        ({"steps": (1e5, 1e5, 100.0)}, 2),
+        ({"speed": ACROSS[:8, None, None], "tilt_degrees": 90}, 1),
+    ],
+    ids=["z floor", "y floor", "two walls", "post", "post on a wall", "scalars", "span", "ocean", "told"],
+)
+def test_a_volume_is_stood_on_its_floor(scene, up):
+    plane = plain_scene(**{"mask": OPEN} | scene).plane
+    assert np.argmax([plane.x[1], plane.y[1], plane.z[1]]) == up
 
 
 def test_a_masks_skin_is_closed_and_faces_out():

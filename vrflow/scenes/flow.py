@@ -17,7 +17,7 @@ from vrflow.scenes import views
 from vrflow.scenes.geometry import prism, solid_outlines, solid_skin, to_world, vector
 from vrflow.scenes.logic import FLOW, Instruments, Moment, Person, Setup
 from vrflow.scenes.pace import tracer_life
-from vrflow.scenes.placing import place
+from vrflow.scenes.placing import place, usual_tilt
 from vrflow.scenes.shared import SharedControls
 from vrflow.solvers.bodies import Mesh, Naca, Positive, Section, Wing
 from vrflow.solvers.bodies.mesh_file import MOST_TRIANGLES
@@ -61,7 +61,8 @@ class FlowScene(SharedControls):
         self._marked: object = None
         self.colormaps |= views.COLORMAPS
         self.magnification = self.options.size / max(grid.sides)
-        self.plane, self.viewpoint = place(grid, self.options.size, self.options.tilt_degrees)
+        tilt = usual_tilt(setup.model) if self.options.tilt_degrees is None else self.options.tilt_degrees
+        self.plane, self.viewpoint = place(grid, self.options.size, tilt)
         self._describe()
         if type(self) is FlowScene if self.options.instruments is None else self.options.instruments:
             of_tunnel = self.tunnel.viscosity * self.tunnel.density if self.tunnel else 0.0

@@ -46,7 +46,7 @@ def test_a_thin_client_gets_the_same_flow_as_plain_textures(running):
 
 @pytest.mark.parametrize("name", [None, "wing"], ids=["plane", "volume"])
 def test_the_truth_is_the_solvers_field_and_is_made_only_while_watched(name):
-    with serving(scene=name) as running:
+    with serving(scene=name, time_scale=name and 0.002) as running:
         feed, scene = running.server.service.source.feed, load_scene(name or tiny_scene())
         with vrflow.connect(running.url) as stream:
             fresh(stream)
@@ -56,7 +56,7 @@ def test_the_truth_is_the_solvers_field_and_is_made_only_while_watched(name):
             def at_its_texture():
                 newest = stream.sample("truth")
                 frame = newest and newest.texture and stream.sample("truth", t=newest.texture.t)
-                return frame and frame.texture is newest.texture and frame
+                return frame and frame.t == frame.texture.t and frame
 
             truth = wait_for(at_its_texture)
             solver_time = truth.t - feed._shift
