@@ -82,12 +82,15 @@ class Meter:
         words = []
         for key, value in options.items():
             words += [f"--{key.replace('_', '-')}", *[value] * (value is not True)]
-        return self.python("-m", "vrflow", name, source, *words)
+        return self.python("-m", "vrflow", name, *filter(None, [source]), *words)
 
     def call(self, name, source, **options):
         """The Python function behind a command, with the import of vrflow."""
         plain = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
-        return self.script(f"import vrflow; vrflow.{FUNCTIONS.get(name, name)}({str(source)!r}, **{plain})")
+        if "log" in plain:
+            plain["logs"] = [plain.pop("log")]
+        function, source = FUNCTIONS.get(name, name), source and str(source)
+        return self.script(f"import vrflow; vrflow.{function}({source!r}, **{plain})")
 
     def show(self, name, cost, floor, note=""):
         start = self._starts[floor.library]

@@ -7,6 +7,7 @@ thread. Training takes few steps, so that its preparation shows.
 
 import argparse
 import json
+import math
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ from vrflow.models.flronet import FNO_3D, GRID_KINDS
 from vrflow.pipeline.pipeline import Pipeline
 
 STEPS, BATCH, GRID_STEPS, GRID_BATCH, ROWS, STEP = 40, 256, 10, 2, 100, 0.01
+RIG_SNAPSHOTS = 20
 LEADS = 10  # about as many times as `evaluate` scores for each reading
 SMALL, TENFOLD = Case(32, 32, 4, 300), Case(101, 101, 40, 300)
 # The paper has 240 x 140 cells, 32 sensors and 50,000 snapshots.
@@ -35,6 +37,8 @@ CASES = {
     "cells": Case(759, 443, 32, 300),
     "sensors": Case(240, 140, 320, 300),
     "snapshots": Case(16, 16, 32, 500_000),
+    "volume": Case(40, 28, 16, 300, 24),
+    "large-volume": Case(86, 60, 16, 300, 52),
 }
 TICKS = """
 import sys, numpy as np
@@ -64,10 +68,10 @@ while not follower.caught_up:
 """
 CHANNEL = """
 [flow]
-size = [0.24, 0.14]
-cells = [{nx}, {ny}]
+size = {size}
+cells = {cells}
 viscosity = 1e-4
-body = {{ shape = "circle", centre = [0.07, 0.07], diameter = 0.02 }}
+body = {{ shape = "{shape}", centre = {centre}, diameter = 0.04 }}
 inflow = {{ speed = 4.0, low = 0.5, high = 5.0, acceleration = 50.0, smoothing = 0.005 }}
 [runs]
 snapshots = 300
@@ -80,15 +84,15 @@ class Rig:
     """A dataset, with held-out snapshots, and the files that are made from it."""
 
     def __init__(self, case, folder):
-        self.case, self.flow, self.values = case, Flow(case), 2 * case.nx * case.ny
+        self.case, self.flow, self.values = case, Flow(case), len(case.cells) * math.prod(case.cells)
         self.data, self.log, self.config = folder / "data.h5", folder / "log.csv", folder / "quick.toml"
         self.held_out = STEP * (case.snapshots + np.arange(max(ROWS, case.snapshots // 500)))
         self.flow.write(self.data, {"train": STEP * np.arange(case.snapshots), "test": self.held_out})
         self.config.write_text(f"[train]\nsteps = {STEPS}\nbatch = {BATCH}\n")
 
-    def write_log(self, layout, t):
-        sample = Sampler(self.flow.grid, ["u", "v"], layout)
-        readings = np.concatenate([sample(self.flow.at(part)) for part in np.array_split(t, 10)])
+    def write_log(self, layout, t, strength=1):
+        sample = Sampler(self.flow.grid, list(self.flow.names), layout)
+        readings = np.concatenate([sample(self.flow.at(part, strength)) for part in np.array_split(t, 10)])
         header = ",".join(["t", *(channel.name for channel in layout)])
         np.savetxt(self.log, np.c_[t, readings], "%.10g", ",", header=header, comments="")
         return readings
@@ -143,7 +147,20 @@ def model_jobs(meter, run, rig, kind=MODAL):
         ticking, median = json.loads(cost.output)
         meter.show("Pipeline()", cost._replace(seconds=cost.seconds - ticking), Floor("torch", 0, held))
         meter.show_step("a tick", median, tick)
+        adapt_jobs(meter, run, rig, path, Floor("torch", RIG_SNAPSHOTS * (read + 2 * product), held))
     return path
+
+
+def adapt_jobs(meter, run, rig, scene, floor):
+    """To a few snapshots of a rig whose flow is a tenth stronger, and then to a layout with a sensor less."""
+    folder, layout = rig.data.parent, load_scene(scene).model().layout
+    rig.flow.write(folder / "rig.h5", {"train": rig.held_out[-ROWS :: ROWS // RIG_SNAPSHOTS]}, 1.1)
+    rig.write_log(layout, STEP * np.arange(-ROWS, ROWS) + rig.held_out[-1], 1.1)
+    cost = run("adapt", folder / "rig.h5", scene=scene, log=rig.log, output=folder / "rig.vrscene")
+    meter.show("adapt", cost, floor)
+    write_layout(layout[len(rig.flow.names) :], folder / "fewer.csv")
+    cost = run("adapt", None, scene=scene, sensors=folder / "fewer.csv", output=folder / "fewer.vrscene")
+    meter.show("adapt, other sensors", cost, floor._replace(seconds=0))
 
 
 def modal(meter, name):
@@ -161,23 +178,29 @@ def grid_model(meter, kind):
 def file_jobs(meter, run, rig):
     folder, case, size = rig.data.parent, rig.case, 4 * rig.values * rig.case.snapshots
     copy = Floor("h5py", size / meter.reading + size / meter.writing, 4 * rig.values)
+    axes = "xyz"[: len(case.cells)]
     with h5py.File(rig.data) as data, h5py.File(folder / "lab.h5", "w") as lab:
-        for name in ("x", "y", "runs/train/u", "runs/train/v"):
+        for name in (*axes, *(f"runs/train/{field}" for field in rig.flow.names)):
             data.copy(name, lab, name.rpartition("/")[2])
-    cost = run("import", folder / "lab.h5", output=folder / "in.h5", dt=STEP, length_unit="m", axes="tyx")
+    order = f"t{axes[::-1]}"
+    cost = run("import", folder / "lab.h5", output=folder / "in.h5", dt=STEP, length_unit="m", axes=order)
     meter.show("import", cost, copy, "the command also draws a picture" * (run == meter.command))
     meter.show("export", run("export", folder / "in.h5", output=folder / "series.pvd"), copy)
 
-    (folder / "channel.toml").write_text(CHANNEL.format(nx=case.nx, ny=case.ny))
+    sides = [0.24 * count / case.nx for count in case.cells]
+    centre = [0.07, *(side / 2 for side in sides[1:])]
+    shape = "sphere" if case.nz else "circle"
+    config = CHANNEL.format(size=sides, cells=list(case.cells), shape=shape, centre=centre)
+    (folder / "channel.toml").write_text(config)
     cost = run("simulate", folder / "channel.toml", output=folder / "wake.h5", jobs=1)
-    # In a step the wind crosses at most a cell, and three stages each read and write u, v and p.
-    steps = 0.3 * 4.0 * case.nx / 0.24
-    work = steps * 3 * 24 * case.nx * case.ny / meter.reading + size / meter.writing
+    # In a step the wind crosses at most a cell, and three stages each read and write the velocity and p.
+    steps, traffic = 0.3 * 4.0 * case.nx / 0.24, 8 * (rig.values + math.prod(case.cells))
+    work = steps * 3 * traffic / meter.reading + size / meter.writing
     meter.show("simulate", cost, Floor("numba", work, 20 * rig.values))
 
 
 def files(meter):
-    for rig in rigs("files", [Case(76, 44, 4, 300), CASES["paper"]]):
+    for rig in rigs("files", [Case(76, 44, 4, 300), CASES["paper"], CASES["volume"], CASES["large-volume"]]):
         file_jobs(meter, meter.command, rig)
 
 

@@ -41,17 +41,19 @@ class Flow:
         self._along = np.ascontiguousarray(along.conj(), np.complex64).view(np.float32).T
         self._across = (across[1][:, None] * across[0] if case.nz else across[0]).astype(np.complex64)
 
-    def at(self, t):
-        sizes = (self._sizes * np.exp(-1j * np.outer(t, self._rates))[:, None]).astype(np.complex64)
+    def at(self, t, strength=1):
+        sizes = (strength * self._sizes * np.exp(-1j * np.outer(t, self._rates))[:, None]).astype(
+            np.complex64
+        )
         across = sizes[:, :, None] * self._across.reshape(-1, len(self._rates))
         fields = (across.view(np.float32) @ self._along).reshape(len(t), -1, *self.grid.shape)
         fields[:, 0] += 1
         return fields
 
-    def write(self, path, runs):
+    def write(self, path, runs, strength=1):
         """`runs` maps a split to its times."""
         with write_dataset(path, self.grid, dict.fromkeys(self.names, "m/s")) as writer:
             for split, times in runs.items():
                 run = writer.add_run(split, split)
                 for t in np.array_split(times, 1 + len(times) * self.grid.mask.size // (4 << 20)):
-                    run.append(t, dict(zip(self.names, self.at(t).swapaxes(0, 1), strict=True)))
+                    run.append(t, dict(zip(self.names, self.at(t, strength).swapaxes(0, 1), strict=True)))
