@@ -118,12 +118,22 @@ class Basis:
     def overlaps(self, textures: Floats) -> NDArray[np.float64]:
         """(..., fields, *shape) to (..., modes): their sums of products with each mode."""
         leading = textures.shape[: textures.ndim - len(self.shape) + 1]
-        bricks = self.tiling.cut(textures.reshape(-1, *self.shape[1:]).astype(np.float32, copy=False))
-        total = np.zeros((bricks.shape[1], self.shape[0]))
+        flat = np.ascontiguousarray(textures, np.float32).reshape(-1, self.shape[1] * self.mask.size)
+        total = np.zeros((len(flat), self.shape[0]))
         for batch in self._batches:
-            rows = batch.local @ bricks[batch.bricks].mT
+            # Gathered a batch at a time: cutting up all the textures first takes longer than the products.
+            places = self._places[batch.bricks]
+            values = flat.take(places, 1, mode="clip")
+            values[:, places < 0] = 0
+            rows = batch.local @ values.transpose(1, 2, 0)
             total += rows.reshape(-1, len(total)).T @ self.mix[batch.rows]
         return total.reshape(*leading, self.shape[0])
+
+    @cached_property
+    def _places(self) -> Indices:
+        """(bricks, fields * cells): where each value is in a flattened texture, or -1 beyond the grid."""
+        numbers = np.arange(1, self.shape[1] * self.mask.size + 1).reshape(1, *self.shape[1:])
+        return self.tiling.cut(numbers)[:, 0] - 1
 
     def gram(self, weights: Floats | Bools | None = None) -> NDArray[np.float64]:
         """(modes, modes) the modes' sums of products, with `weights` (fields, *shape) for the values."""

@@ -18,6 +18,7 @@ _EPISODE_WINDOWS = 5  # other sensors are lost or broken in each episode
 _FEWEST_SETTLING = 6  # estimates, which it takes to tell noise from a rig that differs
 _EPISODE_VALUES = 48 << 20
 _PART_VALUES = 1 << 21  # few enough to stay in a CPU's cache
+_FEWEST_IN_A_PART = 8  # flows, since each part reads the whole basis
 
 
 @dataclass
@@ -107,7 +108,7 @@ class RunScorer:
                 entry.outside.append(estimate.outside)
                 entry.distrusted.append(bool((estimate.health > Health.DEAD).any()))
         for lead, pairs in found.items():
-            step = max(1, _PART_VALUES // self._values)
+            step = max(_FEWEST_IN_A_PART, _PART_VALUES // self._values)
             for start in range(0, len(pairs), step):
                 self._measure(truth, pairs[start : start + step], scores[case, lead])
 
