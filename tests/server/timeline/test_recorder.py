@@ -1,6 +1,8 @@
 import errno
 import io
 import json
+import stat
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,12 @@ def test_a_recording_is_never_overwritten():
     assert path.read_bytes() == before
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_only_its_owner_can_read_a_recording(tmp_path):
+    with serving(record=tmp_path / "class.mcap"):
+        assert stat.S_IMODE((tmp_path / "class.mcap").stat().st_mode) == 0o600
+
+
 def test_a_full_disk_stops_the_recording_loudly_and_not_the_stream(tmp_path, monkeypatch, caplog):
     class SmallDisk(io.FileIO):
         def write(self, data):
@@ -31,7 +39,9 @@ def test_a_full_disk_stops_the_recording_loudly_and_not_the_stream(tmp_path, mon
     monkeypatch.setattr(
         Path,
         "open",
-        lambda p, *a, **k: io.BufferedWriter(SmallDisk(p, "x")) if a == ("xb",) else real_open(p, *a, **k),
+        lambda p, *a, **k: (
+            io.BufferedWriter(SmallDisk(p, "w")) if (p, a) == (path, ("wb",)) else real_open(p, *a, **k)
+        ),
     )
     with serving(record=path) as running, vrflow.connect(running.url) as stream:
         wait_for(lambda: path.stat().st_size > 5000 and Recording(path).seconds > 0.1)

@@ -35,7 +35,8 @@ class Recorder:
 
     def __init__(self, path: Path, capture: Capture) -> None:
         try:
-            self._stream = path.open("xb")
+            path.touch(0o600, exist_ok=False)  # it holds names and debriefs
+            self._stream = path.open("wb")
         except OSError as error:
             raise InputError(f"cannot record to {path}: {error.strerror}") from None
         self.failure: str | None = None
