@@ -1,1 +1,1 @@
-"""Arrays to bytes and back. docs/protocol.md gives the byte layouts, docs/codec.md the guarantees."""
+"""Arrays to bytes and back. docs/encodings.md gives the byte layouts, docs/codec.md the guarantees."""
