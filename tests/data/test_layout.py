@@ -71,6 +71,21 @@ def test_a_sensor_that_is_commented_out_is_reported(tmp_path, caplog):
     assert "line 2 is a comment" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("titles", "warning"),
+    [
+        ("gian,lag", "ignoring gian, lag; a layout's columns are name, x, y, quantity, z, unit, gain"),
+        ("gain [kPa/V],offset", "ignoring the unit 'kPa/V' that heads the column gain"),
+        ("gain,offset [kPa]", "ignoring the unit 'kPa' that heads the column offset"),
+    ],
+)
+def test_a_calibration_that_is_not_applied_is_reported(tmp_path, caplog, titles, warning):
+    read(tmp_path, f"{HEADER},Gain [-],delay [ms],\na,0,0,p,2,3,")
+    assert not caplog.text
+    read(tmp_path, f"{HEADER},{titles}\na,0,0,p,2,3")
+    assert warning in caplog.text
+
+
 def test_a_written_layout_reads_back_exactly_and_holds_no_formula(tmp_path):
     layout = (*PAIR, Channel("=1+1", 1 / 3, 1e-7, "T", 0.1, 273.15, 3e-3), Channel('#a, "b"', 0, 1.234, "p"))
     write_layout(layout, path := tmp_path / "layout.csv")

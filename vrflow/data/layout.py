@@ -9,6 +9,7 @@ import numpy as np
 
 from vrflow.data.tables import TableParser, find_header, is_comment, key, split_cells
 from vrflow.data.tables.lines import read_lines, text_of
+from vrflow.data.tables.titles import listing
 from vrflow.data.units import scale_to, to_si
 from vrflow.errors import InputError
 from vrflow.fields import AXES, VELOCITY_QUANTITIES, Channel, Grid, Layout, positions
@@ -21,6 +22,8 @@ _SI_UNITS = {"x": "m", "y": "m", "z": "m", "delay": "s"}  # of the columns whose
 _SYNONYMS = {"channel": "name", "sensor": "name", "probe": "name", "field": "quantity", "units": "unit"}
 _LARGEST = 1e30  # well within a float32
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
+
+log = logging.getLogger(__name__)
 
 
 def read_layout(path: str | Path) -> Layout:
@@ -39,9 +42,8 @@ def read_layout(path: str | Path) -> Layout:
         raise InputError(f"{path} has a header but no sensors")
     for number, text in enumerate(lines[start:], start + 1):
         if is_comment(text) and len(split_cells(text, table.separator)) == len(table.titles):
-            logging.getLogger(__name__).warning(
-                "%s, line %d is a comment, so that sensor is left out", path, number
-            )
+            log.warning("%s, line %d is a comment, so that sensor is left out", path, number)
+    _warn_of_unused_titles(table, column)
     scales = {
         name: scale_to(unit, table.units[column[name]] or unit, f"{path}, column {name}")
         for name, unit in _SI_UNITS.items()
@@ -67,6 +69,20 @@ def _columns(table: TableParser) -> dict[str, int]:
         if name in keys:
             columns[name] = keys.index(name)
     return columns
+
+
+def _warn_of_unused_titles(table: TableParser, column: dict[str, int]) -> None:
+    """A calibration that is passed over spoils every reading, and nothing later would show why."""
+    if others := [title for at, title in enumerate(table.titles) if title and at not in column.values()]:
+        known = ", ".join((*_REQUIRED, *_OPTIONAL))
+        log.warning("%s: ignoring %s; a layout's columns are %s", table.source, listing(others), known)
+    for name in ("quantity", "gain", "offset"):
+        if name in column and (unit := table.units[column[name]].strip("-")):
+            log.warning(
+                "%s: ignoring the unit %r that heads the column %s; "
+                "gain * reported + offset is in the unit that the column unit gives, or else in SI",
+                *(table.source, unit[:40], name),
+            )
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[TableParser, int]:
