@@ -5,6 +5,8 @@ from vrflow.codec.basis import Basis, decode_basis, encode_bricks
 from vrflow.codec.bounds import knot_step
 from vrflow.codec.bricks.coded import joined, pack_bricks, unpack_bricks
 from vrflow.codec.bricks.fitting import choose_tiling, fit_bricks
+from vrflow.codec.bricks.lighter import lighter
+from vrflow.codec.residual import resample
 from vrflow.errors import ProtocolError
 from vrflow.fields import Field
 
@@ -93,3 +95,15 @@ def test_a_damaged_basis_is_refused_or_read_and_never_crashes():
         else:
             assert np.isfinite(basis.expand(np.ones(basis.shape[0]))).all()
     assert refused > 100
+
+
+def test_a_lighter_volume_takes_the_same_coefficients_and_is_not_dimmed_by_its_body():
+    modes, amplitudes, mask, coefficients = flow((20, 18, 26))
+    whole = decode_basis(encode_bricks(modes, amplitudes, mask, 1e-4))
+    light = decode_basis(lighter(whole, amplitudes, 2e5))
+    assert light.bytes_read <= 2e5 < whole.bytes_read / 4
+    assert light.mask.size < mask.size and not light.mask.all()
+    wanted = resample(whole.expand(coefficients), light.mask.shape)
+    clear = resample(mask.astype(np.float32), light.mask.shape) == 1
+    assert np.abs(light.expand(coefficients) - wanted)[..., clear].mean() < 0.15 * wanted.std(0).mean()
+    assert light.modes[0][:, light.mask] == pytest.approx(1, abs=0.03)

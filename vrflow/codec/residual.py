@@ -3,6 +3,7 @@
 import numpy as np
 
 from vrflow.codec.texture import Singles
+from vrflow.fields import Bools
 
 
 def resample(planes: Singles, shape: tuple[int, ...]) -> Singles:
@@ -19,3 +20,10 @@ def resample(planes: Singles, shape: tuple[int, ...]) -> Singles:
             below, above = planes.take(lower, axis), planes.take(lower + 1, axis, mode="clip")
             planes = below + share * (above - below)
     return planes
+
+
+def resample_fluid(planes: Singles, mask: Bools, shape: tuple[int, ...]) -> tuple[Singles, Bools]:
+    """As `resample`, from the fluid's cells alone, and with the mask on that grid."""
+    share = resample(mask.astype(np.float32), shape)
+    fluid = share >= 0.5
+    return resample(np.where(mask, planes, 0), shape) * (fluid / np.maximum(share, 0.5)), fluid

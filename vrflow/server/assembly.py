@@ -22,6 +22,7 @@ from vrflow.recording.reader import Recording
 from vrflow.recording.writer import check_new_recording, is_recording
 from vrflow.scenes.archive import Archive
 from vrflow.scenes.catalogue import SceneSettings, builtin_logic, chosen_logic, read_settings
+from vrflow.scenes.drawn import HEADSET_BYTES
 from vrflow.scenes.logic import Logic, Setup
 from vrflow.scenes.pace import suited_speed
 from vrflow.scenes.sampling import FlowSpace
@@ -81,6 +82,13 @@ def prepare(options: ServeOptions) -> Builder:
     def replay(store: Store, cleanup: ExitStack) -> Service:
         service = ReplayService(store, recording.path, recording.opening, options.rate)
         service.archive = cleanup.enter_context(closing(StoredArchive(recording.opening.scene)))
+        heaviest = max((basis.bytes_read for basis in service.broadcast.bases.values()), default=0)
+        if options.lan and heaviest > HEADSET_BYTES:
+            log.warning(
+                "%s holds a basis of %.3g MB, and a standalone headset can read %.3g MB for a picture. "
+                "Add --model %s to compute its picture again on a lighter one.",
+                *(recording.path, heaviest / 1e6, HEADSET_BYTES / 1e6, recording.opening.model),
+            )
         return service
 
     if recording.scenes and not options.model and options.resolution == 1:
@@ -92,7 +100,7 @@ def prepare(options: ServeOptions) -> Builder:
 
     def recomputed(cleanup: ExitStack, report: Report) -> Service:
         world = build_world(plan, archive := Archive())
-        store = RecomputedStore(recording, world, archive, plan.title, options.bound, options.rate, report)
+        store = RecomputedStore(recording, world, archive, plan.title, options, report)
         return replay(cleanup.enter_context(closing(store)), cleanup)
 
     return recomputed
@@ -221,7 +229,7 @@ def build_live(plan: Plan, cleanup: ExitStack, report: Report) -> Service:
         )
         cleanup.callback(feed.close)
         world = build_world(plan, archive, feed.knows_truth)
-        source = TunnelSource(feed, TruthStream(spec.timing.reading_interval), rate)
+        source = TunnelSource(feed, TruthStream(spec.timing.reading_interval, world.space.grid.mask), rate)
     elif options.source in (None, "live"):
         world = build_world(plan, archive)
         source = SenderSource(spec.timing, live_rate, ExpectedReadings(world.pipeline, world.kept))
@@ -232,7 +240,9 @@ def build_live(plan: Plan, cleanup: ExitStack, report: Report) -> Service:
         world = build_world(plan, archive)
         source = LogSource(reader, spec.timing, rate, live_rate)
     bench = cleanup.enter_context(closing(_bench(world, report))) if world.logic.instruments else None
-    presenter = Presenter(source, world, plan.title, options.bound, options.rate, suited_speed=suited)
+    presenter = Presenter(
+        source, world, plan.title, options.bound, options.rate, suited_speed=suited, headsets=options.lan
+    )
     opening = replace(opening, origin=source.origin)
     service = LiveService(source, world, presenter, archive, opening, options.record, report, bench)
     return cleanup.enter_context(closing(service))

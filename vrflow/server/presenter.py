@@ -18,6 +18,7 @@ from vrflow.protocol.sending.published import Published
 from vrflow.protocol.sending.time_words import time_words
 from vrflow.protocol.sending.wording import SourceState
 from vrflow.protocol.updates import MAX_KNOTS, Clock, Condition, Status
+from vrflow.scenes.drawn import Drawn
 from vrflow.scenes.logic import FLOW, TRUTH, Shown
 from vrflow.scenes.mistakes import warn_of_description, warn_of_shown
 from vrflow.server import own_results, roster
@@ -29,6 +30,8 @@ from vrflow.server.timeline.own_time import publish_settings, time_controls
 from vrflow.server.world import World
 
 Outbox = list[tuple[Event, str | None]]  # each with the id of its one recipient, if it has one
+
+_MOST_LOSS = 2.0  # times the usual, for a flow within the range of training
 
 FAILING = Condition("Failing", "error", "The scene has failed on the server, whose log says why.")
 ABSURD = Condition(
@@ -43,7 +46,7 @@ def _subject(shown: Shown) -> object:
 class Presenter:
     """`layers` are the server's own, beside the logic's and the instructor's tables.
 
-    A viewer's own time starts to play at `suited_speed`.
+    A viewer's own time starts to play at `suited_speed`. For `headsets`, a large basis is sent lighter.
     """
 
     def __init__(
@@ -55,14 +58,19 @@ class Presenter:
         rate: float,
         layers: Sequence[Layer] = (),
         suited_speed: float = 1.0,
+        headsets: bool = False,
     ) -> None:
         self.stale = True
         self._source, self._world, self._logic, self._space = source, world, world.logic, world.space
         self._title, self._layers = title, [*roster.TABLES, *own_results.LAYERS, *layers]
-        self._streams = self._describe_streams(bound)
-        bases = [self._space.basis, *(own.basis for own in self._logic.streams.values() if own.basis)]
+        for axis in (space := world.space).grid.axes:
+            if np.abs(axis - np.linspace(axis[0], axis[-1], len(axis))).max() > 0.25 * np.diff(axis).mean():
+                raise SceneError(f"the scene {title} has an uneven grid, and clients draw even ones")
+        drawn = Drawn.for_headsets(space, world.pipeline.sensitivity) if headsets else Drawn(space)
+        self._streams = self._describe_streams(drawn, bound)
+        bases = [drawn.space.basis, *(own.basis for own in self._logic.streams.values() if own.basis)]
         self._described = self._logic.revision, source.controls
-        self.broadcast = Broadcast(self._scene(), bases, rate)
+        self.broadcast = Broadcast(self._scene(), bases, rate, drawn.loss)
         self._state, self._history = SourceState(), History()
         self.past = look_back.Past(
             self.broadcast, source.clock, world.kept, self._history, self._logic.streams, suited_speed
@@ -147,14 +155,12 @@ class Presenter:
     def faults(self) -> Mapping[int, Fault]:
         return self._world.estimate.faults if self._world.estimate else {}
 
-    def _describe_streams(self, bound: float) -> list[Stream]:
-        space = self._space
-        for axis in space.grid.axes:
-            if np.abs(axis - np.linspace(axis[0], axis[-1], len(axis))).max() > 0.25 * np.diff(axis).mean():
-                raise SceneError(f"the scene {self._title} has an uneven grid, and clients draw even ones")
+    def _describe_streams(self, drawn: Drawn, bound: float) -> list[Stream]:
+        space, (unexplained, validated) = drawn.space, self._world.pipeline.rating
         parts = space.fields, space.grid, space.basis
         flow = describe_stream(FLOW, *parts, bound=bound, channels=space.layout)
-        streams = [structs.replace(flow, **self._world.pipeline.rating._asdict())]
+        validated = validated and validated + _MOST_LOSS * drawn.usual_loss
+        streams = [structs.replace(flow, unexplained=unexplained, validated_error=validated)]
         if self._source.knows_truth:
             streams.append(describe_stream(TRUTH, *parts, bound=bound, optional=True))
         for name, own in self._logic.streams.items():

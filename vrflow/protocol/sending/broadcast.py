@@ -74,10 +74,11 @@ class Broadcast:
     """Publish to it at any pace. Each `Session` takes the newest whenever its client has room for a frame.
 
     With `client`, a value goes to that client alone, in place of the shared one.
+    `loss` is that of the main stream's basis, as `StreamCoder` takes it.
     """
 
-    def __init__(self, scene: Scene, bases: Iterable[Basis], rate: float) -> None:
-        self.rate, self.bases = rate, {basis.hash: basis for basis in bases}
+    def __init__(self, scene: Scene, bases: Iterable[Basis], rate: float, loss: Floats | None = None) -> None:
+        self.rate, self.bases, self._loss = rate, {basis.hash: basis for basis in bases}, loss
         self._coders: dict[str, StreamCoder] = {}
         self._begin()
         self.describe(scene)
@@ -116,9 +117,8 @@ class Broadcast:
                 coders[stream.name] = old
             else:
                 self._drop_stream(stream.name)
-                coders[stream.name] = StreamCoder(
-                    stream, self.bases[stream.basis.hash] if stream.basis else None
-                )
+                basis = self.bases[stream.basis.hash] if stream.basis else None
+                coders[stream.name] = StreamCoder(stream, basis, self._loss if stream is self._main else None)
         self._coders = coders
 
     def follow_scene(self, other: "Broadcast") -> None:

@@ -8,7 +8,7 @@ from vrflow.codec import knots
 from vrflow.codec.basis import Basis
 from vrflow.codec.bounds import knot_step, texture_bounds, to_texture
 from vrflow.codec.integers import Ints
-from vrflow.codec.residual import resample
+from vrflow.codec.residual import resample, resample_fluid
 from vrflow.codec.texture import encode_texture
 from vrflow.errors import InputError
 from vrflow.fields import Bools, Floats
@@ -67,10 +67,13 @@ class Snapshot:
 
 
 class StreamCoder:
-    """It changes no state, so the slow methods, which make textures, may run on any thread."""
+    """It changes no state, so the slow methods, which make textures, may run on any thread.
 
-    def __init__(self, stream: Stream, basis: Basis | None) -> None:
-        self.stream, self.basis = stream, basis
+    If the basis is a lighter copy of the model's, a knot c has sqrt(c @ loss @ c) added to its error.
+    """
+
+    def __init__(self, stream: Stream, basis: Basis | None, loss: Floats | None = None) -> None:
+        self.stream, self.basis, self._loss = stream, basis, loss
         self._bounds = texture_bounds(stream.fields, stream.bound)
         self._step = knot_step(basis, stream.fields, stream.bound) if basis else 0.0
 
@@ -89,6 +92,8 @@ class StreamCoder:
                 f"the knots of {self.stream.name} need evenly rising times, or one and a spacing"
             )
         integers = knots.quantise(coefficients, self._step, bytes(count))
+        if error is not None and self._loss is not None:
+            error = error + np.sqrt(np.abs(np.vecdot(coefficients @ self._loss, coefficients)))
         return Forecast(self.stream.name, times, spacing, coefficients.copy(), error, self._step, integers)
 
     def texture(self, snapshot: Snapshot, plain: bool) -> Texture:
@@ -96,7 +101,8 @@ class StreamCoder:
         target = to_texture(snapshot.fields, self.stream.fields)
         mask = snapshot.mask
         if self.stream.is_volume and target.shape[1:] != self.stream.shape:  # only a plane may be finer
-            target, mask = resample(target, self.stream.shape), None
+            known = np.isfinite(target).all(0) & (True if mask is None else mask)
+            target, mask = resample_fluid(target, known, self.stream.shape)
         if mask is None:
             fluid = self.basis.mask if self.basis else np.ones(target.shape[1:], bool)
             mask = resample(fluid.astype(np.float32), target.shape[1:]) >= 0.5

@@ -17,6 +17,7 @@ from vrflow.protocol.updates import Words
 from vrflow.recording.entries import Entry, Event, Keyframe, Left, Piece, Readings, Restart, Tick
 from vrflow.recording.reader import Recording
 from vrflow.scenes.archive import Archive
+from vrflow.server.options import ServeOptions
 from vrflow.server.presenter import Presenter
 from vrflow.server.roster import Member
 from vrflow.server.sources.source import Source
@@ -48,14 +49,15 @@ class RecomputedStore(Store):
         world: World,
         archive: Archive,
         title: str,
-        bound: float,
-        rate: float,
+        options: ServeOptions,
         report: Callable[[Exception], None],
     ) -> None:
         super().__init__(recording)
         self.description = f"It is computed again by today's logic and model: {world.device_note}"
         self._world, self._logic, self._source, self._report = world, world.logic, Source(1.0), report
-        self._presenter = Presenter(self._source, world, title, bound, rate, [RESULTS])
+        self._presenter = Presenter(
+            self._source, world, title, options.bound, options.rate, [RESULTS], headsets=options.lan
+        )
         self._broadcast = self._presenter.broadcast
         self._broadcast.keep_textures()
         self._capture = Capture(self._broadcast.bases, archive.kept_now)

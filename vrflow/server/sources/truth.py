@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vrflow.fields import Floats
+from vrflow.fields import Bools, Floats
 from vrflow.protocol.sending.broadcast import Broadcast
 from vrflow.protocol.updates import Status
 from vrflow.scenes.logic import TRUTH
@@ -22,8 +22,8 @@ class Truth(NamedTuple):
 class TruthStream:
     """The tunnel runs ahead of the clock, so the knots do too. Each residual waits for its time."""
 
-    def __init__(self, interval: float) -> None:
-        self._interval = interval
+    def __init__(self, interval: float, mask: Bools) -> None:
+        self._interval, self._mask = interval, mask
         self._knots: deque[tuple[float, Floats]] = deque(maxlen=_KNOTS)
         self._snapshots: deque[tuple[float, Floats]] = deque(maxlen=_KNOTS)
 
@@ -34,7 +34,7 @@ class TruthStream:
             times, coefficients = map(np.array, zip(*self._knots, strict=True))
             broadcast.publish_knots(TRUTH, times, coefficients, spacing=self._interval)
         while self._snapshots and self._snapshots[0][0] <= now + self._interval / 2:
-            broadcast.publish_fields(TRUTH, *self._snapshots.popleft())
+            broadcast.publish_fields(TRUTH, *self._snapshots.popleft(), mask=self._mask)
         stale = not self._knots or now > self._knots[-1][0] + self._interval
         broadcast.publish(Status(stream=TRUTH, stale=stale))
 
