@@ -164,3 +164,11 @@ def test_a_device_with_no_rhythm_or_with_gaps_keeps_the_times_of_its_arrivals():
     gappy = np.delete(0.01 * np.arange(400), [100, 101, 250])
     for taken in (irregular, gappy):
         np.testing.assert_allclose(stamps_for(taken, taken), 0, atol=1e-6)
+
+
+def test_devices_that_name_their_values_keep_their_own_phases():
+    bench, taken = Bench(), np.cumsum(np.tile([0.012, 0.008], 50))
+    for row, t in enumerate(taken):
+        line, host = [(b"a_u:1", "10.0.0.1"), (b"b_u:3", "10.0.0.2")][row % 2]
+        bench.send(line, host, after=10 + t - bench.wall)
+    np.testing.assert_allclose(np.array(bench.rows)[:, 0] - 10, taken, atol=1e-6)

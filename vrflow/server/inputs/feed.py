@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -27,10 +28,10 @@ _MOST_WHILE_GARBLED = 200  # lines of one tick that are looked at, since bad one
 
 
 class _Device:
-    """One sender, to the intake."""
+    """One sender, to the intake. Each of its addresses or topics may sample at a time of its own."""
 
-    def __init__(self, reader: LineReader, rhythm: Rhythm) -> None:
-        self.reader, self.rhythm = reader, rhythm
+    def __init__(self, reader: LineReader, longest_step: float, most_origins: int) -> None:
+        self.reader, self.rhythm_of = reader, lru_cache(most_origins)(lambda _: Rhythm(longest_step))
 
 
 class Feed:
@@ -85,7 +86,7 @@ class Feed:
                 if named := self._named.as_row(text):
                     # With no clock of their own, a topic for each channel is still one device.
                     key, text = (origin if named[0] else "", named[0]), named[1]
-                sorted_lines.setdefault(key, []).append(Line(text, wall, stale))
+                sorted_lines.setdefault(key, []).append(Line(text, wall, stale, origin))
         return sorted_lines
 
     def _device(self, origin: str, time_title: str | None) -> _Device:
@@ -95,8 +96,10 @@ class Feed:
                 titles = [time_title] * bool(time_title) + self._names
                 options = options._replace(time_column=time_title or None)
             source = f"{self.port.name} ({origin[:80]!a})" if origin else self.port.name
-            rhythm = Rhythm(LONGEST_GAP * self._intake.timing.frame_spacing / self._time_scale)
-            device = _Device(LineReader(source, self._layout, options, titles), rhythm)
+            longest_step = LONGEST_GAP * self._intake.timing.frame_spacing / self._time_scale
+            device = _Device(
+                LineReader(source, self._layout, options, titles), longest_step, len(self._layout)
+            )
             if len(self._devices) >= MAX_DEVICES:
                 self._intake.forget(self._devices.pop(next(iter(self._devices))))
         self._devices[origin, time_title] = device
@@ -105,10 +108,11 @@ class Feed:
     def _take(self, device: _Device, rows: Rows, now: float) -> None:
         """As they arrived, since the intake learns a sender's rhythm from that."""
         stop = 0
-        for wall, together in groupby(rows.walls.tolist()):
+        for (wall, origin), together in groupby(rows.lines, lambda line: (line.wall, line.origin)):
             start, stop = stop, stop + len(list(together))
             if rows.t is None:
-                t = self._time_scale * device.rhythm.times(np.isfinite(rows.values[start:stop]), wall)
+                present = np.isfinite(rows.values[start:stop])
+                t = self._time_scale * device.rhythm_of(origin).times(present, wall)
                 # Each link has a delay of its own, so no two devices count as sharing this clock.
                 dispatch = Dispatch(wall, f"arrivals from device {id(device)}")
             else:

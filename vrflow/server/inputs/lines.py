@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from vrflow.data.logs.channels import channel_names
 from vrflow.data.logs.options import LogOptions
 from vrflow.data.logs.parser import joined
@@ -38,12 +36,13 @@ class Line(NamedTuple):
     text: str
     wall: float  # when it came
     stale: bool = False  # it counts only as a header
+    origin: str = ""  # its address or topic
 
 
 class Rows(NamedTuple):
     t: Floats | None  # on the device's clock, if the lines have a time
     values: Floats
-    walls: Floats
+    lines: list[Line]  # that they came from
 
 
 def header_in(source: str, line: str, names: Sequence[str]) -> TableParser | None:
@@ -128,10 +127,9 @@ class LineReader:
         self._unread = 0 if len(t) else self._unread + len(lines)
         if self._unread >= _PATIENCE:
             self._dialect, self._unread = None, 0
-        walls = np.array([line.wall for line in lines])
         if not self._timed:
-            return [Rows(None, values, walls[t.astype(int)])] if len(t) else []
-        return [Rows(t, values, walls[-len(t) :])] if len(t) else []
+            return [Rows(None, values, [lines[int(number)] for number in t])] if len(t) else []
+        return [Rows(t, values, lines[-len(t) :])] if len(t) else []
 
     def _settle(self, first: str) -> Dialect:
         names, asked, self._separator = self._names, self._options.time_column, _separator(first)
