@@ -54,6 +54,7 @@ OPEN, ACROSS = np.ones((8, 10, 12), bool), np.tanh(np.arange(0.5, 10))
         ({"speed": ACROSS[:8, None, None]}, 2),
         ({"speed": ACROSS[:, None]}, 1),
         ({"speed": (ACROSS[:8] * ACROSS[7::-1])[:, None, None]}, 1),
+        ({"speed": np.array([1e-3, 1, 1, 1, 1, 1, 1, 4e-3])[:, None, None]}, 1),
         ({"mask": np.roll(with_a_block(), -2, 0)}, 2),
         ({"mask": np.roll(with_a_block(), -2, 0), "speed": ACROSS[:, None]}, 1),
         ({"mask": np.roll(with_a_block(), -2, 0), "names": "T"}, 2),
@@ -61,7 +62,18 @@ OPEN, ACROSS = np.ones((8, 10, 12), bool), np.tanh(np.arange(0.5, 10))
         ({"steps": (1e5, 1e5, 100.0)}, 2),
         ({"speed": ACROSS[:8, None, None], "tilt_degrees": 90}, 1),
     ],
-    ids=["z floor", "y floor", "two walls", "post", "post on a wall", "scalars", "span", "ocean", "told"],
+    ids=[
+        "z floor",
+        "y floor",
+        "two walls",
+        "two still walls",
+        "post",
+        "post on a wall",
+        "scalars",
+        "span",
+        "ocean",
+        "told",
+    ],
 )
 def test_a_volume_is_stood_on_its_floor(scene, up):
     plane = plain_scene(**{"mask": OPEN} | scene).plane

@@ -32,9 +32,9 @@ def usual_tilt(model: FlowSpace) -> float:
 
 
 def _floor(speed: Floats, axis: int) -> float:
-    """By what share the flow is slower at the axis's low end than at its high end."""
-    low, high = (float(speed.take(end, axis).mean()) for end in (0, -1))
-    return 1 - low / high if high else 0.0
+    """How much slower the flow is at the axis's low end than at its high end, as a share of its fastest."""
+    profile = np.moveaxis(speed, axis, 0).mean((1, 2))
+    return float((profile[-1] - profile[0]) / (profile.max() or 1.0))
 
 
 def _bears_a_body(grid: Grid, axis: int) -> bool:
