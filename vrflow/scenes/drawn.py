@@ -35,9 +35,7 @@ class Drawn:
     def for_headsets(cls, whole: FlowSpace, sensitivity: "Sensitivity") -> "Drawn":
         if whole.basis.bytes_read <= HEADSET_BYTES:
             return cls(whole)
-        spread = sensitivity.swing * sensitivity.variances / np.linalg.norm(sensitivity.variances)
-        # They have a length of 1, as a usual flow's coefficients do in texture units.
-        amplitudes = np.hypot(sensitivity.mean, spread)
+        amplitudes = np.hypot(sensitivity.mean, mode_spreads(sensitivity))
         basis = _kept_copy(whole.basis, amplitudes)
         light = FlowSpace(Grid.spanning(whole.grid.extent, basis.mask), whole.fields, whole.layout, basis)
         loss = _loss(whole, light, amplitudes)
@@ -51,6 +49,11 @@ class Drawn:
             whole.fields[scored_fields(whole.fields)[0]].units,
         )
         return drawn
+
+
+def mode_spreads(sensitivity: "Sensitivity") -> Floats:
+    """The coefficients' standard deviations in training, where texture units give a flow a length of 1."""
+    return sensitivity.swing * sensitivity.variances / np.linalg.norm(sensitivity.variances)
 
 
 def _size_words(basis: Basis) -> str:

@@ -66,6 +66,14 @@ def test_senders_that_name_one_clock_are_never_shifted():
     assert serve(0.002, clocks=("daq", "daq"), origin=0.0)[0] == pytest.approx(0.002, abs=1e-9)
 
 
-def test_a_flow_that_does_not_move_shifts_nothing():
-    noise = np.random.default_rng(0).normal(0, 0.002, (ROWS, 64)).astype(np.float32)
-    assert serve(0.002, readings=gusts().mean(0) + noise)[0] == pytest.approx(0.002, abs=1e-6)
+def test_senders_that_never_fit_one_flow_are_not_called_settled():
+    readings = np.where(DOWNSTREAM, gusts()[2 * np.arange(ROWS) % ROWS], gusts())
+    assert serve(0.0, DOWNSTREAM, readings)[1]["Timing unsure"] == "warning"
+
+
+@pytest.mark.parametrize(
+    ("wind", "noise", "second"), [(1, 0.002, ALTERNATE), (0, 0.005, DOWNSTREAM), (1, 0.05, DOWNSTREAM)]
+)
+def test_a_flow_that_does_not_move_shifts_nothing(wind, noise, second):
+    readings = wind * gusts().mean(0) + np.random.default_rng(0).normal(0, noise, (ROWS, 64))
+    assert serve(0.002, second, readings.astype(np.float32))[0] == pytest.approx(0.002, abs=1e-6)

@@ -30,6 +30,7 @@ _HALF_A_PERIOD = 2.0
 
 _NAME_THE_CLOCKS = "give senders the same `clock` name if they share a clock, and different names if not"
 _MISNAMED = "it names another sender's clock but is {} from it, so its times are shifted"
+_ASTRAY = "its readings and the others' do not fit one flow, and may be {} or more out of step"
 
 
 def share_a_clock(one: Sender[Any], other: Sender[Any], rate: float, in_step: bool = False) -> bool:
@@ -90,11 +91,10 @@ class Review:
             return
         before, self._next = self._found, wall + _REVIEW_EVERY
         self._found = dict(self._findings(senders, lead, rate)) if lead and senders else {}
-        lasting = [finding for finding in self._found if finding in before]
-        self.notes = tuple(
-            n for n in (UNSURE, TOO_LATE, ASSUMED, WAITING) if any(f.note is n for f in lasting)
-        )
-        for finding in (each for each in lasting if each not in self._said):
+        earlier = {(each.sender, each.note) for each in before}  # the reason for a note may change
+        shown = {each.note for each in self._found if (each.sender, each.note) in earlier}
+        self.notes = tuple(note for note in (UNSURE, TOO_LATE, ASSUMED, WAITING) if note in shown)
+        for finding in [each for each in self._found if each in before and each not in self._said]:
             self._said.add(finding)
             text = finding.text.format(f"{1000 * self._found[finding] / rate:.3g} ms")
             if finding.note.level == "warning":
@@ -123,6 +123,8 @@ class Review:
                 note, text, doubt = _doubt(sender, sender.twin or lead, rate)
                 if sender.trim.doubt < HARMLESS_SHIFT * self._spacing and text is not _MISNAMED:
                     note, text, doubt = _doubt_after_trim(sender, doubt, self._spacing)
+                if sender.trim.astray:
+                    note, text, doubt = UNSURE, _ASTRAY, _HALF_A_PERIOD * self._spacing
                 if doubt > HARMLESS_SHIFT * self._spacing:
                     yield _Finding(key, note, text), doubt
 

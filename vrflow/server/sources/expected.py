@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vrflow.fields import Floats, conversions, delays
+from vrflow.scenes.drawn import mode_spreads
 from vrflow.scenes.kept import Kept
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class ExpectedReadings:
         self._kept, layout = kept, pipeline.layout
         self._weights, self._bias = pipeline.sensitivity.weights, pipeline.reading_bias
         (self._gain, self._offset), self._delays = conversions(layout), delays(layout)
+        self.usual_variances = self._weights**2 @ mode_spreads(pipeline.sensitivity) ** 2  # of each channel
 
     @property
     def end(self) -> float:

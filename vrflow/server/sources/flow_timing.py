@@ -20,7 +20,9 @@ _COMPARE_EVERY, _OLDEST, _LONGEST_PERIOD = 2.0, 8.0, 16.0
 _CLOSEST_MESSAGES = 0.1
 _STILL = 2.0  # a flow that changes by less than its misfit in this time shows nothing
 _FINEST = 0.01
-_LEAST_SWING = 0.3  # of its misfit, by which a channel must change
+# Of how much a sender's readings swing.
+_FITTING_SWING = 1.4  # times their misfit
+_LIVELY_SWING = 0.25  # times their swing in training, which noise in a still flow does not reach
 
 Measures = dict[Trim, Measure]
 
@@ -60,15 +62,22 @@ class FlowTiming:
             return
         period = self._expected.changing_period(_LONGEST_PERIOD * self._spacing)
         with np.errstate(all="ignore"):  # a wild reading, or none, gives its channel no weight
-            shifts, periods = self._measure(reached, period)
+            shifts, periods, unfit = self._measure(reached, period)
+        for trim in {each.trim for each in reached}:
+            trim.astray = bool(unfit & {trim, lead})
         for trim, shift in _relative(shifts, lead).items():
             trim.take_shift(shift)
         if period:
             for trim, count in _relative(periods, lead).items():
                 trim.take_periods(count, period)
 
-    def _measure(self, messages: list[_Message], period: float | None) -> tuple[Measures, Measures]:
-        """The seconds, and the periods, to add to each clock's offset for it to fit the estimate."""
+    def _measure(
+        self, messages: list[_Message], period: float | None
+    ) -> tuple[Measures, Measures, set[Trim]]:
+        """The seconds, and the periods, to add to each clock's offset for it to fit the estimate.
+
+        Last come the clocks whose readings are too unlike it for those to be trusted.
+        """
         messages.sort(key=lambda each: id(each.trim))
         counts = Counter(each.trim for each in messages for _ in each.t)
         starts = np.cumsum([0, *counts.values()])[:-1]
@@ -91,8 +100,10 @@ class FlowTiming:
         rr, rm, rc, cc, cm = (np.nansum(weights * summed(one * other), 1) for one, other in pairs)
         cc, cm = cc - rc * rc / rr, cm - rc * rm / rr  # without what a small shift explains
         # The readings must move too, since a model may expect a wake where there is none.
-        swing = np.nansum(weights * summed((values - self._means) ** 2), 1)
-        moving = np.minimum(rr * (_STILL * self._spacing) ** 2, swing / _LEAST_SWING**2) > rows.sum(1)
+        swings = summed((values - self._means) ** 2)
+        fitting = np.nansum(weights * swings, 1) > _FITTING_SWING**2 * rows.sum(1)
+        lively = np.nansum(swings, 1) > _LIVELY_SWING**2 * rows @ self._expected.usual_variances
+        moving = (fitting | lively) & (rr * (_STILL * self._spacing) ** 2 > rows.sum(1))
         self._means = np.where(rows.any(0), summed(values).sum(0) / rows.sum(0), self._means)
         shown = [(row, trim) for row, trim in enumerate(counts) if moving[row]]
         return (
@@ -102,6 +113,7 @@ class FlowTiming:
                 for row, trim in shown
                 if cc[row] > 0
             },
+            {trim for row, trim in shown if not fitting[row]},
         )
 
 

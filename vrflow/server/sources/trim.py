@@ -21,6 +21,7 @@ class Trim:
     def __init__(self, offset: float) -> None:
         self.offset = self._guess = offset
         self.doubt = math.inf  # the standard deviation of what the flow has shown
+        self.astray = False  # its readings or the lead's are far from the estimate
         self.periods_out: bool | None = None  # by whole ones, which a flow that repeats exactly cannot show
         self.noted = -math.inf  # the time of the last reading that was kept to compare with the flow
         self._limit = 0.0
@@ -38,14 +39,20 @@ class Trim:
         self._resize(size)
 
     def take_shift(self, shift: Measure) -> None:
-        """One step of a Kalman filter. A shift that noise cannot explain shows that it was too sure."""
-        prior = max(self.doubt**2, shift.value**2 - _SIGNIFICANT**2 * shift.variance)
+        """One step of a Kalman filter. A shift that noise cannot explain shows that it was too sure.
+
+        Half a period out, the flow shows almost no shift, which must not pass for being in step.
+        """
+        unexplained = shift.value**2 - _SIGNIFICANT**2 * shift.variance
+        prior = math.inf if self.astray else max(self.doubt**2, unexplained)
         gain = 1 / (1 + shift.variance / prior)
         self.doubt = math.sqrt(gain * shift.variance)
         self._resize(self.size + gain * shift.value)
 
     def take_periods(self, count: Measure, period: float) -> None:
         """Jump by a period once the last few counts agree on it."""
+        if self.astray:
+            self._counts.clear()
         self._counts.append(count)
         if len(self._counts) < _UNSETTLED + _COUNTS:
             return
