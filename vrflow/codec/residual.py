@@ -26,4 +26,5 @@ def resample_fluid(planes: Singles, mask: Bools, shape: tuple[int, ...]) -> tupl
     """As `resample`, from the fluid's cells alone, and with the mask on that grid."""
     share = resample(mask.astype(np.float32), shape)
     fluid = share >= 0.5
-    return resample(np.where(mask, planes, 0), shape) * (fluid / np.maximum(share, 0.5)), fluid
+    scale = np.divide(fluid, np.maximum(share, 0.5), dtype=np.float32)
+    return resample(np.where(mask, planes, 0), shape) * scale, fluid

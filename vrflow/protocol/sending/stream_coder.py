@@ -101,7 +101,7 @@ class StreamCoder:
         target = to_texture(snapshot.fields, self.stream.fields)
         mask = snapshot.mask
         if self.stream.is_volume and target.shape[1:] != self.stream.shape:  # only a plane may be finer
-            known = np.isfinite(target).all(0) & (True if mask is None else mask)
+            known = np.logical_and(np.isfinite(target).all(0), True if mask is None else mask)
             target, mask = resample_fluid(target, known, self.stream.shape)
         if mask is None:
             fluid = self.basis.mask if self.basis else np.ones(target.shape[1:], bool)
