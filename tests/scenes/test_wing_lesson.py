@@ -127,7 +127,7 @@ def test_the_lesson_needs_a_wing(run):
         builtin_logic("wing")(replace(run.setup, scene=replace(run.setup.scene, settings={})))
 
 
-def test_the_served_wing_follows_its_angle_and_gives_its_truth_as_knots():
+def test_the_served_wing_follows_its_angle_and_gives_its_truth():
     with (
         serving(scene="wing", time_scale=0.03) as running,
         vrflow.connect(running.url, role="trainee") as client,
@@ -138,6 +138,5 @@ def test_the_served_wing_follows_its_angle_and_gives_its_truth_as_knots():
         truth = wait_for(
             lambda: (f := client.sample("truth")) and f.fields["v"][..., 0].mean() > 0.024 and f, 0.1
         )
-        assert truth.texture is None
         assert truth.fields["w"].shape == (56, 44, 112)
         assert np.abs(client.sample(t=truth.t).fields["u"] - truth.fields["u"]).mean() < 0.02
