@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-NOISE_LEVELS = (0.0, 0.01, 0.025, 0.05, 0.1, 0.2)  # as shares of a reading
+LEVELS = 6  # of noise, each with shares of its own
 
 
 class LinearMap(nn.Module):
@@ -19,7 +19,6 @@ class LinearMap(nn.Module):
     rotation: Tensor
     energies: Tensor
     faint: Tensor
-    quiet: Tensor
     boundaries: Tensor
     weight: Tensor
     bias: Tensor
@@ -34,25 +33,23 @@ class LinearMap(nn.Module):
             "rotation": (inputs, directions),
             "energies": (directions,),
             "faint": (directions, 1),  # averages over the faintest directions
-            "quiet": (),  # the most that they hold in a window with no added noise
-            "boundaries": (len(NOISE_LEVELS),),  # the variance at which each noise level ends
+            "boundaries": (LEVELS,),  # the variance at which each noise level ends
             "weight": (directions, knots * modes),
             "bias": (knots * modes,),
-            "share": (len(NOISE_LEVELS) + 1, knots),  # the last row, for any other window, stays zero
-            "error": (len(NOISE_LEVELS) + 1, knots),
+            "share": (LEVELS + 1, knots),  # the last row, for any other window, stays zero
+            "error": (LEVELS + 1, knots),
         }
         for name, shape in shapes.items():
             self.register_buffer(name, torch.zeros(shape))
-
-    def rotate(self, window: Tensor) -> tuple[Tensor, Tensor]:
-        """The window along the principal directions, and the mean square of the faintest (batch, 1)."""
-        rotated = (window.flatten(1) - self.mean) @ self.rotation
-        return rotated, rotated.square() @ self.faint
+        # Stored scenes may hold a level of noise to overlook, under which the map would be wild.
+        self.register_load_state_dict_pre_hook(
+            lambda _, state, prefix, *__: state.pop(f"{prefix}quiet", None)
+        )
 
     def predict(self, window: Tensor) -> tuple[Tensor, Tensor]:
         """Knots (batch, knots, modes), and the variance of the noise (batch, 1): NaN if there are gaps."""
-        rotated, faintest = self.rotate(window)
-        noise = (faintest - self.quiet).clamp(min=0)
+        rotated = (window.flatten(1) - self.mean) @ self.rotation
+        noise = rotated.square() @ self.faint
         damped = (rotated * self.energies / (self.energies + noise)).nan_to_num()
         return torch.addmm(self.bias, damped, self.weight).unflatten(1, (self.share.shape[1], -1)), noise
 

@@ -7,6 +7,7 @@ from vrflow.models.modal import Coefficients
 from vrflow.training.prepare.windows import Windows
 
 _ERROR_LOSS_WEIGHT = 0.03
+_EVENNESS = 0.75  # at 1, every window counts by its error over the one that the network claims for it
 _VALIDATION_ROWS = 4096
 
 
@@ -42,7 +43,8 @@ class FieldError:
         # The pinball loss makes the claimed error the 90th percentile of the real one.
         surprise = errors.detach().log() - claimed.log()
         pinball = torch.maximum(0.9 * surprise, -0.1 * surprise).mean()
-        mean = (errors * weights).mean()
+        # Windows that are spoiled beyond help would otherwise drown the sound ones.
+        mean = (errors * weights * claimed.detach().float() ** -_EVENNESS).mean()
         return mean / mean.detach() + _ERROR_LOSS_WEIGHT * pinball
 
 

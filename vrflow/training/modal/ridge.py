@@ -1,4 +1,4 @@
-"""Fitting the linear map, and letting validation decide how much of each knot it supplies."""
+"""Fitting the linear map, with the penalties and directions that validation chooses."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from vrflow.data.scene_file import Timing
 from vrflow.models.flow_model import FlowModel
-from vrflow.models.linear import NOISE_LEVELS, LinearMap
+from vrflow.models.linear import LinearMap
+from vrflow.training.modal.mixing import TRIED_NOISE, Trial, fit_mix
 from vrflow.training.modal.regression import (
     FAINT_SAMPLE,
     FAINT_SHARE,
@@ -30,7 +31,6 @@ _WORTHWHILE = 0.98  # the error must fall to this share of the networks' alone
 _WIDEST_KEPT_WHOLE = 512  # inputs; a wider window keeps only the directions that validation needs
 _FEWEST_DIRECTIONS = 64
 _NEGLIGIBLE = 1.01  # times the error with all of them
-_QUIET_MARGIN = 2.0
 _FEWEST_TRIALS = 256
 
 
@@ -149,32 +149,26 @@ class Ridge:
         count = 2 * self._kept + FAINT_SAMPLE if 2 * self._kept < width else width
         self.candidate = linear = LinearMap(width, len(self._knots), modes, count).to(self._mean.device)
         self._fill(linear, self._learned, span, self._training)
-        linear.quiet.copy_(_QUIET_MARGIN * linear.rotate(checks.window)[1].quantile(0.98))
-        ends = np.convolve([*NOISE_LEVELS, 2 * NOISE_LEVELS[-1]], [0.5, 0.5], "valid")
-        linear.boundaries.copy_(torch.from_numpy(ends**2))
-        gains = [self._share_out(linear, level) for level in range(len(NOISE_LEVELS))]
-        return linear if min(gains) < _WORTHWHILE else None
+        return linear if self._share_out(linear) < _WORTHWHILE else None
 
-    def _share_out(self, linear: LinearMap, level: int) -> float:
-        """Set the shares at one noise level. Returns what is then left of the networks' error."""
+    def _share_out(self, linear: LinearMap) -> float:
         checks = self._validation
-        copies = -(-_FEWEST_TRIALS // len(checks.window))
-        window = checks.window.repeat(copies, 1, 1)
-        size = (window - self._model.reconstructor.centre.view(window.shape[1:])).abs()
-        window = window + NOISE_LEVELS[level] * size * self._noise_like(window)
-        parts = window.split(_FEWEST_TRIALS)  # few enough that the activations stay in cache
-        network = torch.cat([self._model(part, part.new_zeros(len(part), 1))[0] for part in parts])
-        changes, gains = linear.predict(window)[0] - network, []
+        truth = checks.window.new_full(
+            (len(checks.window), len(self._knots), len(self._model.reading_weight)), torch.nan
+        )
         for knot in self._knots:
-            known, truth = checks.knot(knot)
-            known = known.repeat(copies)
-            change, left = changes[known, knot], truth.repeat(copies, 1) - network[known, knot]
-            share = ((change * left).sum() / change.square().sum()).nan_to_num().clamp(0, 1)
-            errors = (left - share * change).norm(dim=1)
-            linear.share[level, knot] = share
-            linear.error[level, knot] = errors.quantile(0.9).hypot(checks.truncation)
-            gains.append(float(errors.mean() / left.norm(dim=1).mean()))
-        return min(gains[1], float(np.mean(gains)))
+            known, coefficients = checks.knot(knot)
+            truth[known, knot] = coefficients.float()
+        copies = -(-_FEWEST_TRIALS // len(checks.window))
+        clean = checks.window.repeat(copies, 1, 1)
+        size = (clean - self._model.reconstructor.centre.view(clean.shape[1:])).abs()
+        noisy = (clean + noise * size * self._noise_like(clean) for noise in TRIED_NOISE)
+        trials = (Trial(window, self._knots_of(window)) for window in noisy)
+        return fit_mix(linear, trials, truth.repeat(copies, 1, 1), checks.truncation)
+
+    def _knots_of(self, window: Tensor) -> Tensor:
+        parts = window.split(_FEWEST_TRIALS)  # few enough that the activations stay in cache
+        return torch.cat([self._model(part, part.new_zeros(len(part), 1))[0] for part in parts])
 
     def regression(self, window: Tensor) -> Tensor:
         """The present by the candidate alone."""
@@ -185,9 +179,7 @@ class Ridge:
     def errors_by_knot(self) -> Tensor:
         """(knots,) the whole model's validation error as a share of the mean flow's, or NaN."""
         checks, mean = self._validation, self._training.knot(1)[1].mean(0)
-        parts = checks.window.split(_FEWEST_TRIALS)
-        found = torch.cat([self._model(part, part.new_zeros(len(part), 1))[0] for part in parts])
-        truths = map(checks.knot, self._knots)
+        found, truths = self._knots_of(checks.window), map(checks.knot, self._knots)
         return torch.stack(
             [
                 (found[known, k] - truth).norm() / (mean - truth).norm()
