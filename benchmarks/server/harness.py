@@ -62,12 +62,14 @@ def pin(pid: int, core: int) -> None:
 
 
 def _spray(url: str, ready: Any) -> None:
-    from benchmarks.server.deicing import sweep
+    from benchmarks.server.deicing import PARTS, flooding, play
 
     with vrflow.connect(url, role="trainee") as trainee:
-        sweep([trainee], 0.5)
+        jobs = {trainee: flooding(trainee, PARTS[0])}
+        trainee.set("start")
+        play(jobs, 0.5)
         ready.set()
-        sweep([trainee], 3600)
+        play(jobs, 3600)
 
 
 @contextmanager
