@@ -31,6 +31,10 @@ SIZE = (900, 520)
 SMALL = (480, 240)  # script time is the same at any size, and software GL keeps its frame rate
 
 # Gives the page's clock when a picture with the flow in it has been submitted, and when it is finished.
+CACHED = """async () => {
+    const [name] = await caches.keys();
+    return name && (await (await caches.open(name)).keys()).length;
+}"""
 FIRST_PICTURE = """
 Object.assign(pace, {milliseconds: 0, rasterise: "all"});
 globalThis.first = new Promise(async (resolve) => {
@@ -54,7 +58,7 @@ def first_pictures(context, scene, page):
     for _ in range(4):
         tab = Tab(context, SIZE, then=FIRST_PICTURE).open(page)
         times.append(tab.run("first"))
-        tab.until("async () => (await (await caches.open((await caches.keys())[0])).keys()).length")
+        tab.until(CACHED)
         tab.page.wait_for_timeout(500 * (len(times) == 1))
         tab.page.close()
     cached = np.median(times[1:], axis=0)
