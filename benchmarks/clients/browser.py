@@ -30,11 +30,12 @@ SCRIPT_EVENTS = ("FireAnimationFrame", "FunctionCall", "RunMicrotasks")
 SIZE = (900, 520)
 SMALL = (480, 240)  # script time is the same at any size, and software GL keeps its frame rate
 
-# Gives the page's clock when a picture with the flow in it has been submitted, and when it is finished.
 CACHED = """async () => {
     const [name] = await caches.keys();
     return name && (await (await caches.open(name)).keys()).length;
 }"""
+
+# Gives the page's clock when a picture with the flow in it has been submitted, and when it is finished.
 FIRST_PICTURE = """
 Object.assign(pace, {milliseconds: 0, rasterise: "all"});
 globalThis.first = new Promise(async (resolve) => {
